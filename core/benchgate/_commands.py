@@ -1,0 +1,138 @@
+"""The core's commands. Each returns its exit code."""
+
+import inspect
+from pathlib import Path
+
+import click
+
+from . import cli
+from ._errors import BadInput
+from ._format import dumps, load, save
+from ._hooks import hookimpl
+from ._judge import describe, judge
+from ._registry import plugins
+from ._runner import DEFAULT_TIMEOUT, Plan
+from ._verdict import Answer
+from .text import printable
+
+
+@hookimpl
+def benchgate_commands() -> list[click.Command]:
+    return [run_command, judge_command, show_command, list_command, schema_command]
+
+
+@click.command("run")
+@click.argument("suite")
+@click.option(
+    "--subject",
+    metavar="SPEC",
+    required=True,
+    help="module:name, file.py:name, cmd:COMMAND, worker:COMMAND, file:PATH or a built-in's name.",
+)
+@click.option("--cases", type=cli.PATH, help="Your cases, in place of the suite's own.")
+@cli.set_option
+@click.option(
+    "--timeout", default=DEFAULT_TIMEOUT, metavar="SECONDS", help="For each case. Default: 60."
+)
+@click.option("--executor", metavar="NAME", help="`inline` keeps a Python subject in this process.")
+@cli.out_option
+def run_command(
+    suite: str,
+    subject: str,
+    cases: Path | None,
+    settings: dict[str, str],
+    timeout: float,
+    executor: str | None,
+    out: Path | None,
+) -> int:
+    """Score a subject on a suite, and write its scorecard.
+
+    Without --out, the scorecard goes to standard output.
+    """
+    cli.check_out(out, [cases, *cli.files_in(subject)])
+    text = plugins().writers.named("text")
+    plan = Plan.of(suite, cases, settings)
+    with cli.progress(subject) as advance:
+        card = plan.run(plan.job(subject, timeout), executor=executor, progress=advance)
+    if out:
+        save(card, out)
+        cli.Output().write(lambda writer: writer.scorecard(card, describe(card)[:1]))
+    else:
+        click.echo(dumps(card), nl=False)
+        click.echo(text().scorecard(card, describe(card)[:1]), nl=False, err=True)
+    if card.passed + card.failed:
+        return 0
+    cli.say("benchgate: no case was scored. Fix what is shown above, and run again.")
+    return Answer.REFUSED.exit_code
+
+
+@click.command("judge")
+@click.argument("new", type=cli.PATH)
+@click.argument("base", type=cli.PATH, required=False)
+@click.option(
+    "--rule", "rules", metavar="NAME[=VALUE]", multiple=True, help="A rule, or a guard's budget."
+)
+@cli.set_option
+@click.option("--counts-only", is_flag=True, help="Do not ask whether the result could be chance.")
+@cli.format_option
+@cli.out_option
+def judge_command(
+    new: Path,
+    base: Path | None,
+    rules: tuple[str, ...],
+    settings: dict[str, str],
+    counts_only: bool,
+    format_name: str | None,
+    out: Path | None,
+) -> int:
+    """Say whether NEW may replace BASE.
+
+    Each is a scorecard, or a table of results with the columns `id` and `passed`.
+    """
+    cli.check_out(out, [new, base])
+    output = cli.Output(format_name, out)
+    if base and cli.same_file(new, base):
+        raise BadInput(f"{new}: is given as both sides; BASE must be the baseline's own run")
+    cards = [load(path) for path in (new, base) if path]
+    verdict = judge(*cards, rules=rules or None, settings=settings, counts_only=counts_only)
+    return output.verdicts([verdict])
+
+
+@click.command("show")
+@click.argument("file", type=cli.PATH)
+@cli.set_option
+@cli.format_option
+@cli.out_option
+def show_command(
+    file: Path, settings: dict[str, str], format_name: str | None, out: Path | None
+) -> int:
+    """Show a scorecard, with its suite's figures."""
+    cli.check_out(out, [file])
+    output, card = cli.Output(format_name, out), load(file)
+    sections = describe(card, settings)
+    output.write(lambda writer: writer.scorecard(card, sections))
+    return 0
+
+
+@click.command("list")
+def list_command() -> int:
+    """List the suites, subjects, rules and formats that are installed."""
+    found, page = plugins(), click.HelpFormatter()
+    for kind in ("suites", "subjects", "rules", "readers", "writers", "executors"):
+        with page.section(kind.capitalize()):
+            page.write_dl([(name, _about(thing)) for name, thing in getattr(found, kind).items()])
+    click.echo(printable(page.getvalue()), nl=False)
+    return 0
+
+
+def _about(thing: type) -> str:
+    summary = inspect.cleandoc(thing.__doc__ or "").partition("\n")[0]
+    baselines = ", ".join(getattr(thing, "baselines", ()))
+    return f"{summary} Built-in subjects: {baselines}.".lstrip() if baselines else summary
+
+
+@click.command("schema")
+def schema_command() -> int:
+    """Print the JSON Schema of a scorecard."""
+    click.echo(Path(__file__).with_name("scorecard.schema.json").read_text("utf-8"), nl=False)
+    return 0

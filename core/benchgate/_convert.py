@@ -1,0 +1,113 @@
+"""Plain data into records, strictly, with the field named in each error."""
+
+from collections.abc import Callable, Mapping
+from enum import Enum, StrEnum
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, get_origin
+
+import attrs
+
+from ._errors import BadInput
+from .text import quoted, unknown
+from .units import exact
+
+if TYPE_CHECKING:
+    import cattrs
+
+T = TypeVar("T")
+Hook = Callable[[Any, Any], Any]
+_NOUNS = {
+    str: "text",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    list: "a list",
+    dict: "keys with values",
+}
+
+
+def structure(data: object, kind: type[T]) -> T:
+    """Build an attrs record from JSON or TOML data. Unknown keys and wrong types are `BadInput`."""
+    return _structure(_converter(None), data, kind)
+
+
+def configure(kind: type[T], settings: Mapping[str, Any], root: Path) -> T:
+    """Like `structure`, but a value may be text as typed after `--set`, and paths join `root`."""
+    known = attrs.fields_dict(kind) if attrs.has(kind) else {}
+    if strays := settings.keys() - known.keys():
+        raise BadInput(unknown("setting", min(strays), known))
+    if not settings and all(field.default is not attrs.NOTHING for field in known.values()):
+        return kind()
+    return _structure(_converter(root), dict(settings), kind)
+
+
+def _structure(converter: "cattrs.Converter", data: object, kind: type[T]) -> T:
+    import cattrs
+
+    try:
+        return converter.structure(data, kind)
+    except Exception as error:
+        first, *others = cattrs.transform_error(error, format_exception=_cause)
+    cause, _, path = first.rpartition(" @ $")
+    more = f" (and {len(others):,} more)" if others else ""
+    raise BadInput(f"{path}: {cause}{more}".lstrip(".: "))
+
+
+def _cause(error: BaseException, _: type | None) -> str:
+    import cattrs
+
+    if isinstance(error, cattrs.ForbiddenExtraKeysError):
+        return unknown("key", min(error.extra_fields), attrs.fields_dict(error.cl))
+    return "is missing" if isinstance(error, KeyError) else str(error)
+
+
+@cache
+def _converter(root: Path | None) -> "cattrs.Converter":
+    """Left alone, cattrs reads "false" as true, null as "None" and text as a list of letters."""
+    import cattrs
+    from cattrs.cols import homogenous_tuple_structure_factory, mapping_structure_factory
+
+    converter = cattrs.Converter(forbid_extra_keys=True)
+    for scalar in (str, int, float, bool):
+        converter.register_structure_hook(scalar, _typed if root else _checked)
+    if root:
+        converter.register_structure_hook(Path, lambda value, _: root / value)
+    for choice in (Enum, StrEnum):
+        converter.register_structure_hook(choice, _member)
+    containers: list[tuple[Callable[[Any], bool], type, Callable[..., Hook]]] = [
+        (attrs.has, dict, cattrs.gen.make_dict_structure_fn),
+        (lambda kind: get_origin(kind) is tuple, list, homogenous_tuple_structure_factory),
+        (lambda kind: get_origin(kind) is Mapping, dict, mapping_structure_factory),
+    ]
+    for applies, shape, factory in containers:
+        make = partial(_shaped, shape, partial(factory, converter=converter))
+        converter.register_structure_hook_factory(applies, make)
+    return converter
+
+
+def _shaped(shape: type, factory: Callable[[Any], Hook], kind: Any) -> Hook:
+    hook = factory(kind)
+    return lambda value, _: hook(_checked(value, shape), kind)
+
+
+def _checked(value: Any, kind: type) -> Any:
+    if type(value) is kind or (kind, type(value)) in ((float, int), (list, tuple)):
+        return value
+    raise BadInput(f"expected {_NOUNS[kind]}, not {quoted(value)}")
+
+
+def _typed(value: Any, kind: type) -> Any:
+    if kind is bool and isinstance(value, str):
+        value = {"true": True, "false": False}.get(value.lower(), value)
+    elif kind in (int, float) and not isinstance(value, bool):
+        number = exact(value)
+        value = int(number) if kind is int and number.denominator == 1 else float(number)
+    return _checked(value, kind)
+
+
+def _member(value: Any, kind: type[Enum]) -> Enum:
+    try:
+        return kind(value)
+    except ValueError:
+        raise BadInput(unknown("value", str(value), (member.value for member in kind))) from None

@@ -1,0 +1,131 @@
+"""Read users' files with errors that name the line, and write ours atomically."""
+
+import json
+import math
+import os
+import re
+from collections import Counter
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ._errors import BadInput
+from .text import quoted
+
+StrPath = str | os.PathLike[str]
+SIZE_LIMIT = 2**30
+_JSON_START = re.compile(r"\s*(\{|\[\s*[\[\]{])")
+
+
+class Source:
+    """A file that several readers may look at. It is read once, so a pipe will do."""
+
+    def __init__(self, path: StrPath) -> None:
+        self.path = Path(path)
+
+    @cached_property
+    def data(self) -> bytes:
+        try:
+            with self.path.open("rb") as file:
+                too_big = os.fstat(file.fileno()).st_size > SIZE_LIMIT
+                data = b"" if too_big else file.read(SIZE_LIMIT + 1)
+        except OSError as error:
+            raise BadInput(f"{self.path}: cannot be read: {error.strerror}") from None
+        if too_big or len(data) > SIZE_LIMIT:
+            raise BadInput(f"{self.path}: is over the limit of 1 GiB; split it")
+        return data
+
+    @cached_property
+    def text(self) -> str:
+        try:
+            return self.data.decode(json.detect_encoding(self.data))
+        except UnicodeDecodeError as error:
+            line = self.data.count(b"\n", 0, error.start) + 1
+            raise BadInput(
+                f"{self.path}, line {line}: this is not UTF-8 or UTF-16 text; "
+                'save the file as UTF-8 (in a spreadsheet, "CSV UTF-8")'
+            ) from None
+
+    @property
+    def is_json(self) -> bool:
+        """JSON or JSON Lines, by how it starts."""
+        return bool(_JSON_START.match(self.text))
+
+    @cached_property
+    def document(self) -> Any:
+        """The file as one JSON value; None if it is JSON Lines, or no JSON at all."""
+        if not self.is_json:
+            return None
+        start = len(self.text) - len(self.text.lstrip())
+        value, end = self._decode(self.text, start, 1)
+        return None if self.text[end:].strip() else value
+
+    def json_line(self, text: str, number: int) -> Any:
+        """Parse `text`, which is line `number` of this file."""
+        value, end = self._decode(text := text.strip(), 0, number)
+        if end < len(text):
+            raise BadInput(f"{self.path}, line {number}: there is more after the JSON value")
+        return value
+
+    def _decode(self, text: str, start: int, first_line: int) -> tuple[Any, int]:
+        try:
+            return _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            at, cause = error.pos, f"not valid JSON: {error.msg.removesuffix(' at')}"
+            if not text[at:].strip() or "Unterminated" in cause:
+                cause = "the JSON stops short; was the file cut off?"
+        except _NotFinite as error:
+            outside_strings = re.finditer(rf'"(?:[^"\\]|\\.)*+"|({re.escape(str(error))})', text)
+            at = next(match.start() for match in outside_strings if match[1])
+            cause = f"{error} is not a finite number"
+        except RecursionError:
+            at, cause = start, "the JSON that starts here is nested too deeply"
+        except ValueError as error:
+            at, cause = start, f"in the JSON that starts here, {error}"
+        line = first_line + text.count("\n", 0, at)
+        raise BadInput(f"{self.path}, line {line}: {cause}")
+
+
+class _NotFinite(Exception):
+    pass
+
+
+def _finite(token: str) -> float:
+    if not math.isfinite(number := float(token)):
+        raise _NotFinite(token)
+    return number
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {quoted(key)} is given twice")
+    return members
+
+
+_DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, object_pairs_hook=_object)
+
+
+def write_text(path: StrPath, text: str) -> None:
+    """Replace the file in one step, so that a failure leaves the old one as it was."""
+    target = Path(path)
+    try:
+        if target.exists() and not target.is_file():
+            # A device or a pipe is written to, never replaced.
+            target.write_text(text, "utf-8")
+            return
+        target = target.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".benchgate-{os.urandom(6).hex()}.tmp")
+        try:
+            with draft.open("x", encoding="utf-8") as file:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be written: {error.strerror}") from None

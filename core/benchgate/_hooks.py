@@ -1,0 +1,90 @@
+"""The hooks. Each registers things, and is called when the first such thing is needed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+import pluggy
+
+from ._files import Source
+from ._job import Executor
+from ._rule import Rule
+from ._scorecard import Scorecard
+from ._subject import Subject
+from ._suite import Suite
+from ._verdict import Table, Verdict
+
+if TYPE_CHECKING:
+    import click
+
+hookimpl = pluggy.HookimplMarker("benchgate")
+_hookspec = pluggy.HookspecMarker("benchgate")
+
+
+class Reader(ABC):
+    """Turns another tool's results into a scorecard. It is chosen by content."""
+
+    name: ClassVar[str]
+    # A fallback is asked only about files that nothing else knows.
+    fallback: ClassVar[bool] = False
+
+    @abstractmethod
+    def knows(self, source: Source) -> bool: ...
+
+    @abstractmethod
+    def read(self, source: Source) -> Scorecard: ...
+
+
+class Writer(ABC):
+    """A `--format`. `terminal` says whether its text goes straight to one."""
+
+    name: ClassVar[str]
+    # `--out` picks this writer for a file with one of these endings.
+    suffixes: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, terminal: bool = False) -> None:
+        self.terminal = terminal
+
+    @abstractmethod
+    def verdicts(self, verdicts: Sequence[Verdict]) -> str:
+        """One document, for one verdict or for those of several gates."""
+
+    @abstractmethod
+    def scorecard(self, card: Scorecard, sections: Sequence[Table]) -> str: ...
+
+
+class Hooks:
+    @_hookspec
+    def benchgate_suites(self) -> Iterable[type[Suite]]:
+        """Suites, for `run` and gates."""
+        return ()
+
+    @_hookspec
+    def benchgate_subjects(self) -> Iterable[type[Subject]]:
+        """Kinds of subject, each written `NAME:TARGET`."""
+        return ()
+
+    @_hookspec
+    def benchgate_rules(self) -> Iterable[type[Rule]]:
+        """Rules and guards."""
+        return ()
+
+    @_hookspec
+    def benchgate_readers(self) -> Iterable[type[Reader]]:
+        """Formats of results that `judge` and `show` accept."""
+        return ()
+
+    @_hookspec
+    def benchgate_writers(self) -> Iterable[type[Writer]]:
+        """Values of `--format`."""
+        return ()
+
+    @_hookspec
+    def benchgate_executors(self) -> Iterable[type[Executor]]:
+        """Values of `--executor`."""
+        return ()
+
+    @_hookspec
+    def benchgate_commands(self) -> Iterable["click.Command"]:
+        """Subcommands. Each returns its exit code."""
+        return ()

@@ -1,0 +1,112 @@
+"""Score cases against a subject, in whichever process an executor chooses."""
+
+import math
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, redirect_stdout
+from functools import partial
+from typing import Any, ClassVar
+
+from attrs import frozen
+
+from ._errors import SubjectError, explain
+from ._scorecard import Status, Usage
+from ._subject import Function, Spec, Subject
+from ._suite import Case, Reply, Result, Suite
+
+
+@frozen
+class Job:
+    """A suite and a subject that is not yet open. It can be pickled."""
+
+    suite: Suite
+    name: str
+    kind: Callable[[Any], Subject]
+    subject: Spec | Callable[..., Any]
+    timeout: float
+
+    @property
+    def is_imported(self) -> bool:
+        """Whether opening the subject runs a user's Python code."""
+        return self.kind is Function and isinstance(self.subject, Spec)
+
+    @contextmanager
+    def open(self) -> Iterator[Callable[[Case], Result]]:
+        """Give a function that scores a case. Only Ctrl-C gets past it."""
+        with _stdout_to_stderr(), closing(self.kind(self.subject)) as subject:
+            yield partial(self._score, subject)
+
+    def _score(self, subject: Subject, case: Case) -> Result:
+        spent: list[Usage] = []
+
+        def ask(*inputs: Any) -> Reply:
+            reply = subject.ask(case, *inputs)
+            if reply.usage:
+                spent.append(reply.usage)
+            if reply.exit_code and not self.suite.accepts_exit(reply):
+                raise SubjectError(f"exit code {reply.exit_code}: {reply.stderr}".rstrip(": "))
+            return reply
+
+        try:
+            result = self.suite.score(case, ask)
+            if not isinstance(result, Result):
+                raise TypeError(f"{self.suite.name} must score a case as a Result")
+            usage = result.usage or _total(spent)
+            return Result(result.status, str(result.detail), plain(result.values), usage)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            return Result(Status.ERROR, explain(error), usage=_total(spent))
+
+
+class Executor(ABC):
+    """Decides where cases run."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def run(self, job: Job, cases: Sequence[Case]) -> Generator[tuple[int, Result], None, None]:
+        """Yield each case's index with its result, in any order. One left out is `pending`."""
+
+
+def plain(value: Any) -> Any:
+    """`value` as JSON will give it back. Checked case by case, so that one NaN costs one case."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            raise ValueError(f"a scorecard cannot hold {value}")
+        return float(value)
+    if isinstance(value, dict | Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, str | os.PathLike):
+        return str(value)
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    raise TypeError(f"a scorecard cannot hold a value of type {type(value).__name__}")
+
+
+def _total(spent: list[Usage]) -> Usage | None:
+    if not spent:
+        return None
+    inputs, outputs = sum(u.input_tokens for u in spent), sum(u.output_tokens for u in spent)
+    return Usage(inputs, outputs, spent[-1].model)
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """At the level of the descriptor too, for C libraries and child processes."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)

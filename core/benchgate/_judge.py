@@ -1,0 +1,130 @@
+"""Apply a policy's rules to a pair of cards, and combine their checks."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from attrs import evolve
+
+from ._errors import Refused, blamed_on
+from ._pairing import require_finished, require_same_suite
+from ._policy import Policy
+from ._registry import plugins
+from ._rule import Rule, Trial
+from ._scorecard import Scorecard, Status
+from ._verdict import Answer, Check, Table, Verdict
+from .text import count, quoted, some
+
+
+def judge(
+    card: Scorecard,
+    base: Scorecard | None = None,
+    *,
+    rules: Sequence[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    counts_only: bool = False,
+) -> Verdict:
+    """May `card`'s subject replace `base`'s? With no `rules`, the suite's own apply."""
+    verdict = partial(Verdict, card=card, base=base, counts_only=counts_only)
+    try:
+        if base is not None:
+            require_same_suite(card, base)
+        policy = _policy(rules, settings, [card] if base is None else [card, base])
+        trial = Trial(card, base, policy.settings, counts_only, policy.everyday)
+        checks = _certain_failures(policy, trial) or _checks(policy, trial)
+    except Refused as refusal:
+        return verdict((Check("comparable", Answer.REFUSED, str(refusal)),))
+    return verdict(
+        checks,
+        comparison=trial.comparison,
+        notes=(*policy.notes, *_caveats(trial)),
+        sections=_sections(card, base, policy.settings),
+    )
+
+
+def describe(card: Scorecard, settings: Mapping[str, Any] | None = None) -> tuple[Table, ...]:
+    """The sections that the card's suite draws for it; none if that suite is not installed."""
+    try:
+        return _sections(card, None, _policy(None, settings, [card]).settings if settings else {})
+    except Refused:
+        return ()
+
+
+def _policy(
+    rules: Sequence[str] | None, settings: Mapping[str, Any] | None, cards: list[Scorecard]
+) -> Policy:
+    """Both cards have a say, so that a challenger cannot shed the baseline's guards."""
+    return Policy.of(
+        rules,
+        settings or {},
+        defaults=[rule for card in cards for rule in card.rules],
+        guards=[guard for card in cards for guard in card.guards],
+    )
+
+
+def _apply(rules: Iterable[Rule], trial: Trial) -> Iterator[Check]:
+    for rule in rules:
+        with blamed_on(f"rule {quoted(rule.spec)}"):
+            yield rule.check(trial)
+
+
+def _checks(policy: Policy, trial: Trial) -> tuple[Check, ...]:
+    require_finished(trial.card, "challenger")
+    if trial.base is not None:
+        require_finished(trial.base, "baseline")
+    checks = tuple(_apply(policy.rules, trial))
+    if trial.base is None or not trial.base.errors or Verdict(checks):
+        return checks
+    if not Verdict(tuple(_apply(policy.rules, evolve(trial, base_errors_pass=False)))):
+        return checks
+    reason = (
+        f"the verdict turns on {count(trial.base.errors)} where the baseline errored "
+        f"({some(trial.base.names(Status.ERROR), 10)}). Fix that and run the baseline again."
+    )
+    return (Check("baseline-errors", Answer.REFUSED, reason), *checks)
+
+
+def _certain_failures(policy: Policy, trial: Trial) -> tuple[Check, ...]:
+    """The rules that an unfinished pair fails even if all that is pending goes its way."""
+    if not trial.card.pending and not (trial.base and trial.base.pending):
+        return ()
+    at_best = evolve(
+        trial,
+        card=_pending_as(Status.PASSED, trial.card),
+        base=trial.base and _pending_as(Status.ERROR, trial.base),
+        base_errors_pass=False,
+    )
+    checks = list(_apply([rule for rule in policy.rules if rule.monotone], at_best))
+    if Answer.worst(check.verdict for check in checks) is not Answer.FAIL:
+        return ()
+    return tuple(
+        evolve(check, reason=f"even if every pending case goes its way: {check.reason}")
+        for check in checks
+        if check.verdict is Answer.FAIL
+    )
+
+
+def _pending_as(status: Status, card: Scorecard) -> Scorecard:
+    filled = (evolve(o, status=status) if o.status is Status.PENDING else o for o in card.outcomes)
+    return evolve(card, outcomes=filled)
+
+
+def _caveats(trial: Trial) -> Iterator[str]:
+    if trial.counts_only:
+        yield "Counts only: nothing here says whether the result could be chance."
+    if trial.base is None or trial.comparison is None:
+        return
+    if trial.base.errors:
+        yield f"The baseline errored on {count(trial.base.errors)}, read here as its passes."
+    if any(outcome.digest is None for outcome in trial.card.outcomes):
+        yield "Cases were matched by id alone: the files do not record their content."
+    if trial.comparison.evidence[0] < 0.99 * trial.comparison.cases:
+        units = count(round(trial.comparison.evidence[0]), "independent case")
+        yield f"With their repeats and groups, these cases weigh as much as {units}."
+
+
+def _sections(
+    card: Scorecard, base: Scorecard | None, settings: Mapping[str, Any]
+) -> tuple[Table, ...]:
+    suite = plugins().suites.get(card.suite)
+    return tuple(suite.sections(card, base, settings)) if suite else ()

@@ -1,0 +1,64 @@
+"""The `benchgate` program: find the command, and turn every way of ending into an exit code."""
+
+import io
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+import click
+
+from ._errors import BadInput, explain
+from ._registry import plugins
+from .cli import say
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(plugins().commands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        return plugins().commands.named(cmd_name)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="benchgate", message="benchgate %(version)s")
+def benchgate() -> None:
+    """May this replace that? Run a challenger and a baseline on the same cases, and judge them.
+
+    Exit codes: 0 pass, 1 fail, 2 bad input, 3 refused, 4 inconclusive.
+    """
+
+
+def main() -> NoReturn:
+    # A cancelled CI job then unwinds like Ctrl-C, and leaves no subject running.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    code = _exit_code()
+    with suppress(BadInput):
+        for name, why in plugins().broken.items():
+            say(f"benchgate: the plugin {name} is broken, and was left out: {why}")
+    sys.exit(code)
+
+
+def _exit_code() -> int:
+    try:
+        return int(benchgate.main(prog_name="benchgate", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+    except BadInput as error:
+        say(f"benchgate: {error}")
+    except (click.Abort, KeyboardInterrupt):
+        say("benchgate: interrupted, with no verdict.")
+        return INTERRUPTED
+    # SystemExit too: a plugin's `sys.exit(0)` must not read as a pass.
+    except BaseException as error:
+        if os.environ.get("BENCHGATE_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        say(f"benchgate: broke with {explain(error)}. BENCHGATE_DEBUG=1 shows where.")
+    return BAD_INPUT

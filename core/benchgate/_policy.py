@@ -1,0 +1,87 @@
+"""Turn the rules and settings that a user wrote into the ones that the judge applies."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+from attrs import frozen
+
+from ._errors import BadInput, Refused, blamed_on
+from ._registry import plugins
+from ._rule import Rule
+from .text import quoted, unknown
+
+
+@frozen
+class Policy:
+    rules: tuple[Rule, ...]
+    settings: Mapping[str, Any]
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        asked: Sequence[str] | None,
+        settings: Mapping[str, Any],
+        *,
+        defaults: Iterable[str],
+        guards: Iterable[str],
+    ) -> Self:
+        """Raise `BadInput` for the user's mistakes, and `Refused` for a suite's missing rule."""
+        if asked is not None and not asked:
+            raise BadInput("the list of rules is empty; name a rule, or leave the list out")
+        specs = [asked] if isinstance(asked, str) else dict.fromkeys(asked or ())
+        named = [_rule(spec) for spec in specs]
+        deciding = [rule for rule in named if not rule.guard] or _required(defaults)
+        if all(rule.guard for rule in deciding):
+            raise Refused("the scorecard names no default rule. Give one with --rule.")
+        standing = _required([*(guard for rule in deciding for guard in rule.guards), *guards])
+        rules = [*deciding, *(rule for rule in named if rule.guard)]
+        replaced = {rule.name for rule in named}
+        rules += [guard for guard in standing if guard.name not in replaced]
+        notes = tuple(
+            f"{rule.spec} replaces that guard's default"
+            + (f", {guard.spec}." if guard.spec != guard.name else " budget.")
+            for guard in standing
+            for rule in named
+            if rule.name == guard.name and rule.spec not in (guard.spec, guard.name)
+        )
+        return cls(tuple(rules), _parsed(settings, rules), notes)
+
+    @property
+    def everyday(self) -> bool:
+        return all(rule.everyday for rule in self.rules if not rule.guard)
+
+
+def _split(spec: str) -> tuple[str, str | None]:
+    name, equals, value = spec.partition("=")
+    return name.strip().lower(), value.strip() if equals else None
+
+
+def _rule(spec: str) -> Rule:
+    name, value = _split(spec)
+    kind = plugins().rules.named(name)
+    with blamed_on(f"rule {quoted(spec)}"):
+        return kind(value)
+
+
+def _required(specs: Iterable[str]) -> list[Rule]:
+    """A missing plugin must not switch a suite's rule off."""
+    unique = dict.fromkeys(specs)
+    for spec in unique:
+        if _split(spec)[0] not in plugins().rules:
+            raise Refused(
+                f"the scorecard needs the rule {quoted(spec)}, which is not installed. "
+                f"Install the plugin of its suite.{plugins().trouble}"
+            )
+    return [_rule(spec) for spec in unique]
+
+
+def _parsed(settings: Mapping[str, Any], rules: Iterable[Rule]) -> dict[str, Any]:
+    parsers = {key: parse for rule in rules for key, parse in rule.settings.items()}
+    parsed = {}
+    for key, value in settings.items():
+        if key not in parsers:
+            raise BadInput(unknown("setting of these rules", key, parsers))
+        with blamed_on(f"setting {key}"):
+            parsed[key] = parsers[key](value)
+    return parsed

@@ -1,0 +1,121 @@
+"""Load the installed plugins one at a time, and look up what they register."""
+
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pluggy
+
+from ._errors import BadInput, explain
+from ._hooks import Hooks, Reader, Writer
+from ._job import Executor
+from ._rule import Rule
+from ._subject import Subject
+from ._suite import Suite
+from .text import unknown
+
+if TYPE_CHECKING:
+    import click
+
+T = TypeVar("T")
+
+
+class Catalogue(dict[str, T]):
+    """Things of one kind, by name."""
+
+    def __init__(self, kind: str, registry: "Registry") -> None:
+        self.kind, self._registry = kind, registry
+        self.owners: dict[str, str] = {}
+
+    def named(self, name: str) -> T:
+        if name not in self:
+            raise BadInput(unknown(self.kind, name, self) + self._registry.trouble)
+        return self[name]
+
+    def add(self, name: str, thing: T, owner: str) -> None:
+        if name in self:
+            raise BadInput(
+                f"the {self.kind} {name!r} is claimed by both {self.owners[name]} and {owner}; "
+                "uninstall or rename one"
+            )
+        self[name], self.owners[name] = thing, owner
+
+
+class Registry:
+    def __init__(self) -> None:
+        from importlib.metadata import entry_points
+
+        self.broken: dict[str, str] = {}
+        self._entries = sorted(entry_points(group="benchgate"), key=lambda entry: entry.value)
+        self._manager = pluggy.PluginManager("benchgate")
+        self._manager.add_hookspecs(Hooks)
+        for entry in self._entries:
+            owner = f"{entry.name} ({entry.value})"
+            try:
+                plugin = entry.load()
+            except (Exception, SystemExit) as error:
+                self.broken[owner] = explain(error)
+                continue
+            try:
+                self._manager.register(plugin, owner)
+                self._manager.check_pending()
+            except (pluggy.PluginValidationError, ValueError) as error:
+                hooks = ", ".join(name for name in vars(Hooks) if name.startswith("benchgate_"))
+                raise BadInput(f"plugin {owner}: {error}. The hooks are {hooks}.") from None
+
+    @property
+    def trouble(self) -> str:
+        """The broken plugins, to append to a message about something that is missing."""
+        return "".join(f" The plugin {name} is broken: {why}." for name, why in self.broken.items())
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        return {d.name: d.version for d in {entry.dist for entry in self._entries} if d}
+
+    @cached_property
+    def suites(self) -> Catalogue[type[Suite]]:
+        return self._collect("suite", Suite)
+
+    @cached_property
+    def subjects(self) -> Catalogue[type[Subject]]:
+        return self._collect("subject", Subject)
+
+    @cached_property
+    def rules(self) -> Catalogue[type[Rule]]:
+        return self._collect("rule", Rule)
+
+    @cached_property
+    def readers(self) -> Catalogue[type[Reader]]:
+        return self._collect("reader", Reader)
+
+    @cached_property
+    def writers(self) -> Catalogue[type[Writer]]:
+        return self._collect("writer", Writer)
+
+    @cached_property
+    def executors(self) -> Catalogue[type[Executor]]:
+        return self._collect("executor", Executor)
+
+    @cached_property
+    def commands(self) -> "Catalogue[click.Command]":
+        return self._collect("command", None)
+
+    def _collect(self, kind: str, base: type | None) -> Catalogue[Any]:
+        catalogue: Catalogue[Any] = Catalogue(kind, self)
+        for hook in getattr(self._manager.hook, f"benchgate_{kind}s").get_hookimpls():
+            try:
+                things = [(thing.name, thing) for thing in hook.function()]
+                for name, thing in things:
+                    if base and not (isinstance(thing, type) and issubclass(thing, base)):
+                        raise TypeError(f"{name} must be a subclass of benchgate.{base.__name__}")
+            except (Exception, SystemExit) as error:
+                self.broken[hook.plugin_name] = explain(error)
+                continue
+            for name, thing in things:
+                catalogue.add(name, thing, hook.plugin_name)
+        return catalogue
+
+
+@cache
+def plugins() -> Registry:
+    """The plugins of the `benchgate` entry-point group, ours among them."""
+    return Registry()

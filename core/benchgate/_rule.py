@@ -1,0 +1,85 @@
+"""What a rule is, and what it is given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+from attrs import define, field
+
+from ._errors import BadInput
+from ._pairing import Comparison, pair
+from ._scorecard import Scorecard
+from ._verdict import Answer, Check
+
+
+class Rule(ABC):
+    """A pure function from a trial to a check. Its docstring's first line is shown by `list`."""
+
+    name: ClassVar[str]
+    # A guard can stop a pass, but cannot give one alone.
+    guard: ClassVar[bool] = False
+    # The guards that come with this rule, whatever the scorecard names.
+    guards: ClassVar[tuple[str, ...]] = ("errors=0%", "skipped=5%", "must-pass")
+    # An everyday rule asks only that nothing got worse, and guards may be milder beside it.
+    everyday: ClassVar[bool] = False
+    # Lets a gate with no baseline say so before it runs.
+    needs_baseline: ClassVar[bool] = False
+    # More passes for the challenger, or fewer for the baseline, never turn it to a fail,
+    # so it can fail a run that has not finished.
+    monotone: ClassVar[bool] = False
+    # The judge's settings that it reads, each with its parser.
+    settings: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
+
+    def __init__(self, value: str | None = None) -> None:
+        self.spec = self.name if value is None else f"{self.name}={value}"
+        self.parse(value)
+
+    def parse(self, value: str | None) -> None:
+        """Keep what follows the `=`, or raise `BadInput`."""
+        if value is not None:
+            raise BadInput("it takes no value")
+
+    @abstractmethod
+    def check(self, trial: "Trial") -> Check: ...
+
+    def forecast(self, cases: int, counts_only: bool) -> Check | None:
+        """Before a run: a check that does not pass if it never could, or a pass with a caution."""
+        return None
+
+    def passes(self, reason: str, **more: Any) -> Check:
+        return Check(self.spec, Answer.PASS, reason, **more)
+
+    def fails(self, reason: str, **more: Any) -> Check:
+        return Check(self.spec, Answer.FAIL, reason, **more)
+
+    def refuses(self, reason: str, **more: Any) -> Check:
+        return Check(self.spec, Answer.REFUSED, reason, **more)
+
+    def doubts(self, reason: str, **more: Any) -> Check:
+        return Check(self.spec, Answer.INCONCLUSIVE, reason, **more)
+
+
+@define
+class Trial:
+    """Two cards, and the terms on which they are judged."""
+
+    card: Scorecard
+    base: Scorecard | None
+    settings: Mapping[str, Any]
+    counts_only: bool
+    everyday: bool
+    # False only while the judge asks whether the baseline's errors decided the verdict.
+    base_errors_pass: bool = True
+    comparison: Comparison | None = field(default=None, init=False)
+
+    @property
+    def baseline(self) -> Scorecard:
+        if self.base is None:
+            raise BadInput("it needs a baseline; give one, or use a rule such as floor=90%")
+        return self.base
+
+    def pair(self) -> Comparison:
+        """`benchgate.pair` of the two cards, worked out once for all rules."""
+        if self.comparison is None:
+            self.comparison = pair(self.card, self.baseline, base_errors_pass=self.base_errors_pass)
+        return self.comparison

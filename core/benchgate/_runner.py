@@ -1,0 +1,161 @@
+"""Plan a run, hand it to an executor, and gather the scorecard."""
+
+import re
+import time
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from itertools import pairwise
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Self
+
+from attrs import evolve, frozen
+
+from ._convert import configure
+from ._errors import BadInput, blamed_on, explain
+from ._files import StrPath
+from ._job import Job, plain
+from ._provenance import provenance, redactor
+from ._registry import plugins
+from ._scorecard import Definition, Outcome, Scorecard, Status, digest
+from ._subject import Function, Spec
+from ._suite import Case, Result, Suite
+from .text import one_line, quoted, unknown
+
+DEFAULT_TIMEOUT = 60.0
+Progress = Callable[[int, int], None]
+_PYTHON_SPEC = re.compile(r"(.+\.py|\w+(\.\w+)*):\w+(\.\w+)*")
+
+
+def run(
+    suite: str | type[Suite],
+    subject: str | Callable[..., Any],
+    cases: StrPath | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    executor: str | None = None,
+) -> Scorecard:
+    """Score `subject`, a callable or a spec, on a suite's cases."""
+    plan = Plan.of(suite, cases, settings)
+    return plan.run(plan.job(subject, timeout), executor=executor)
+
+
+@frozen
+class Plan:
+    """A suite with its settings and cases, ready for any number of subjects."""
+
+    suite: Suite
+    cases: Sequence[Case]
+    root: Path
+
+    @classmethod
+    def of(
+        cls,
+        suite: str | type[Suite],
+        cases: StrPath | None = None,
+        settings: Mapping[str, Any] | None = None,
+        root: Path = Path(),
+    ) -> Self:
+        """Every path, in settings and subjects too, is relative to `root`."""
+        kind = plugins().suites.named(suite) if isinstance(suite, str) else suite
+        with blamed_on(f"settings of {kind.name}"):
+            configured = configure(kind, settings or {}, root)
+        listed = configured.cases(None if cases is None else root / cases)
+        return cls(configured, _checked(list(listed), cases or kind.name), root.absolute())
+
+    def job(self, subject: str | Callable[..., Any], timeout: float = DEFAULT_TIMEOUT) -> Job:
+        if not 0 < timeout <= 1e6:
+            raise BadInput(f"a timeout is above 0 and at most a million seconds, not {timeout}")
+        if not isinstance(subject, str):
+            if not callable(subject):
+                raise BadInput(f"a subject is a callable or a spec, not {quoted(subject)}")
+            name = getattr(subject, "__qualname__", type(subject).__qualname__)
+            return Job(self.suite, name, Function, subject, timeout)
+        kinds = plugins().subjects
+        prefix, colon, target = subject.partition(":")
+        if colon and prefix in kinds:
+            spec = Spec(target, self.root, timeout)
+            return Job(self.suite, subject, kinds[prefix], spec, timeout)
+        if _PYTHON_SPEC.fullmatch(subject):
+            return Job(self.suite, subject, Function, Spec(subject, self.root, timeout), timeout)
+        if subject in self.suite.baselines:
+            return Job(self.suite, subject, Function, self.suite.baselines[subject], timeout)
+        forms = ", ".join(["package.module:name", "file.py:name", *(f"{k}:..." for k in kinds)])
+        problem = unknown("subject", subject, self.suite.baselines)
+        raise BadInput(f"{problem} Other subjects are written {forms}{plugins().trouble}")
+
+    def run(
+        self, job: Job, *, executor: str | None = None, progress: Progress | None = None
+    ) -> Scorecard:
+        # Code that we import could hang, or end our process with exit code 0: keep it apart.
+        chosen = plugins().executors.named(executor or ("process" if job.is_imported else "inline"))
+        definition = Definition(self.suite.version, plain(self.suite.definition()))
+        origin, redact, started = provenance(self.root), redactor(), time.monotonic()
+        outcomes: list[Outcome | None] = [None] * len(self.cases)
+        with closing(chosen().run(job, self.cases)) as results:
+            for done, (index, result) in enumerate(results, 1):
+                outcomes[index] = _outcome(self.cases[index], result, redact)
+                if progress:
+                    progress(done, len(self.cases))
+        card = Scorecard(
+            self.suite.name,
+            redact(job.name),
+            (
+                outcome or _outcome(case, Result(Status.PENDING), redact)
+                for case, outcome in zip(self.cases, outcomes, strict=True)
+            ),
+            definition,
+            tuple(self.suite.rules),
+            tuple(self.suite.guards),
+            provenance={**origin, "seconds": round(time.monotonic() - started, 3)},
+        )
+        try:
+            return evolve(card, metrics=_numbers(plain(self.suite.metrics(card))))
+        except Exception as error:
+            # No verdict rests on metrics, so a mistake in them must not cost the run.
+            warnings.warn(f"{card.suite} gave no metrics: {explain(error)}", stacklevel=3)
+            return card
+
+
+def _numbers(metrics: dict[str, Any]) -> dict[str, float]:
+    if strays := [key for key, value in metrics.items() if type(value) not in (int, float)]:
+        raise TypeError(f"{strays[0]} is not a number")
+    return metrics
+
+
+def _checked(cases: list[Case], source: StrPath) -> list[Case]:
+    """In order of id and digested, before any subject can change one."""
+    with blamed_on(source):
+        if not cases:
+            raise BadInput("there are no cases")
+        digested = sorted(map(_digested, cases), key=attrgetter("id"))
+        for one, other in pairwise(digested):
+            if one.id == other.id:
+                raise BadInput(f"the id {quoted(one.id)} is repeated; give each case its own")
+    return digested
+
+
+def _digested(case: Case) -> Case:
+    if not (isinstance(case.id, str) and case.id and isinstance(case.group, str | None)):
+        raise BadInput(f"case {quoted(case.id)}: an id or a group must be text")
+    if case.digest:
+        return case
+    try:
+        return evolve(case, digest=digest([case.input, case.expected]))
+    except (TypeError, ValueError) as error:
+        raise BadInput(f"case {quoted(case.id)} needs a digest of its own: {error}") from None
+
+
+def _outcome(case: Case, result: Result, redact: Callable[[str], str]) -> Outcome:
+    return Outcome(
+        case.id,
+        result.status,
+        group=case.group,
+        digest=case.digest,
+        detail=result.detail and one_line(redact(result.detail)),
+        values=plain(case.values) | result.values,
+        must_pass=bool(case.must_pass),
+        usage=result.usage,
+    )

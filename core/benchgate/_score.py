@@ -1,0 +1,57 @@
+"""A scorecard read as answers that each came with a confidence."""
+
+from fractions import Fraction
+from typing import Self
+
+from attrs import frozen
+
+from ._errors import BadInput
+from ._pairing import leads
+from ._scorecard import SCORED, Outcome, Scorecard, Status
+from .text import quoted
+from .units import exact, share
+
+DEFAULT_TRUST = 0.55
+
+
+@frozen
+class Score:
+    """An answer at or above the threshold `trust` is acted on, so a wrong one does harm."""
+
+    card: Scorecard
+    trust: float
+    trusted_right: int
+    confidently_wrong: tuple[Outcome, ...]
+    caught: int
+
+    @classmethod
+    def of(cls, card: Scorecard, trust: float | Fraction = DEFAULT_TRUST) -> Self:
+        """Raise `BadInput` unless every scored outcome has a `confidence` among its values."""
+        threshold = float(share(trust))
+        trusted = [o for o in card.outcomes if o.status in SCORED and _confidence(o) >= threshold]
+        wrong = tuple(o for o in trusted if o.status is Status.FAILED)
+        return cls(card, threshold, len(trusted) - len(wrong), wrong, card.failed - len(wrong))
+
+    @property
+    def trusted(self) -> int:
+        return self.trusted_right + len(self.confidently_wrong)
+
+    def beats(self, incumbent: "Score", margin: float | Fraction = 0) -> bool | None:
+        """Ahead by `margin` percentage points and never confidently wrong; None if incomparable."""
+        if not 0 <= exact(margin) <= 100:
+            raise BadInput(f"a margin is 0 to 100 percentage points, not {margin}")
+        ahead = leads(self.card, incumbent.card, exact(margin) / 100)
+        return ahead and not self.confidently_wrong
+
+    def meets_the_gate(self, floor: float | Fraction) -> bool:
+        return self.card.meets(floor) and not self.confidently_wrong
+
+
+def _confidence(outcome: Outcome) -> float:
+    value = outcome.values.get("confidence")
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise BadInput(
+            f"case {quoted(outcome.name)} has no confidence between 0 and 1; "
+            "use a scorecard of a suite that records one"
+        )
+    return value

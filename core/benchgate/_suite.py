@@ -1,0 +1,102 @@
+"""What a suite is: a list of cases, and a way to score one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+import attrs
+from attrs import field, frozen
+
+from ._scorecard import Scorecard, Status, Usage
+from ._verdict import Table
+
+
+@frozen
+class Case:
+    """`input` and `expected` are the content, which is digested unless `digest` is given.
+
+    `values` go into the outcome whatever becomes of the case.
+    """
+
+    id: str
+    input: Any
+    expected: Any = None
+    group: str | None = field(default=None, kw_only=True)
+    must_pass: bool = field(default=False, kw_only=True)
+    digest: str | None = field(default=None, kw_only=True)
+    values: Mapping[str, Any] = field(factory=dict, kw_only=True)
+
+
+@frozen
+class Reply:
+    """A subject's answer. A Python subject returns one only to report its usage."""
+
+    value: Any
+    usage: Usage | None = None
+    exit_code: int | None = None
+    stderr: str = ""
+
+
+def _status(value: bool | str) -> Status:
+    # Truthiness would let a partial score, or any message, count as a pass.
+    if isinstance(value, str):
+        return Status(value)
+    if value not in (True, False):
+        raise TypeError(f"a result is True, False or a Status, not {value!r}")
+    return Status.PASSED if value else Status.FAILED
+
+
+@frozen
+class Result:
+    """How one case went. `status` may be given as True or False."""
+
+    status: Status = field(converter=_status)
+    detail: str = ""
+    values: Mapping[str, Any] = field(factory=dict)
+    usage: Usage | None = None
+
+
+class Ask(Protocol):
+    """The subject, as a suite sees it. It raises if the subject does."""
+
+    def __call__(self, *inputs: Any) -> Reply: ...
+
+
+class Suite(ABC):
+    """To take settings, make the subclass an attrs class: its fields are the settings."""
+
+    name: ClassVar[str]
+    # Raise it when scoring changes, so that older scorecards are refused.
+    version: ClassVar[str] = "1"
+    rules: ClassVar[tuple[str, ...]] = ("beats",)
+    guards: ClassVar[tuple[str, ...]] = ()
+    baselines: ClassVar[Mapping[str, Callable[..., Any]]] = {}
+
+    @abstractmethod
+    def cases(self, source: Path | None) -> Iterable[Case]:
+        """The cases at `source`, or the suite's own if it is None."""
+
+    @abstractmethod
+    def score(self, case: Case, subject: Ask) -> Result:
+        """Score one case. Any exception makes it an `error`."""
+
+    def definition(self) -> Mapping[str, Any]:
+        """The settings that decide scoring: all of them, unless this is overridden."""
+        fields = attrs.fields(kind) if attrs.has(kind := type(self)) else ()
+        return {setting.name: getattr(self, setting.name) for setting in fields}
+
+    def accepts_exit(self, reply: Reply) -> bool:
+        """Whether a process that exited with a code other than 0 has answered all the same."""
+        return False
+
+    def metrics(self, card: Scorecard) -> Mapping[str, float]:
+        """Figures to store in the scorecard. No rule relies on them."""
+        return {}
+
+    @classmethod
+    def sections(
+        cls, card: Scorecard, base: Scorecard | None, settings: Mapping[str, Any]
+    ) -> Sequence[Table]:
+        """What to show of a card, given the judge's settings."""
+        return ()

@@ -1,0 +1,84 @@
+"""The verdict: plain data that writers draw."""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from fractions import Fraction
+
+from attrs import frozen
+
+from ._pairing import Comparison
+from ._scorecard import Scorecard
+
+
+class Answer(StrEnum):
+    """In order of precedence."""
+
+    REFUSED = "refused"
+    FAIL = "fail"
+    INCONCLUSIVE = "inconclusive"
+    PASS = "pass"
+
+    @classmethod
+    def worst(cls, answers: Iterable["Answer"]) -> "Answer":
+        """No answer at all is no pass."""
+        return min(answers, key=list(cls).index, default=cls.REFUSED)
+
+    @property
+    def exit_code(self) -> int:
+        return {"pass": 0, "fail": 1, "refused": 3, "inconclusive": 4}[self]
+
+
+@frozen
+class Table:
+    """A section of a verdict."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str | int | float]]
+
+
+@frozen
+class Check:
+    """One rule's answer. Unless that is a pass, `reason` ends with what to do next."""
+
+    rule: str
+    verdict: Answer
+    reason: str
+    # The lead that the rule asks for, to draw beside the interval.
+    margin: Fraction | None = None
+    label: str | None = None
+    sections: tuple[Table, ...] = ()
+
+
+@frozen
+class Verdict:
+    """True only on a pass. `sections` are the suite's; a check carries those that explain it."""
+
+    checks: tuple[Check, ...]
+    card: Scorecard | None = None
+    base: Scorecard | None = None
+    comparison: Comparison | None = None
+    notes: tuple[str, ...] = ()
+    sections: tuple[Table, ...] = ()
+    counts_only: bool = False
+    gate: str | None = None
+
+    @property
+    def verdict(self) -> Answer:
+        return Answer.worst(check.verdict for check in self.checks)
+
+    @property
+    def label(self) -> str | None:
+        return ", ".join(dict.fromkeys(c.label for c in self.checks if c.label)) or None
+
+    @property
+    def exit_code(self) -> int:
+        return self.verdict.exit_code
+
+    def __bool__(self) -> bool:
+        return self.verdict is Answer.PASS
+
+    def __repr__(self) -> str:
+        """What `assert verdict` shows."""
+        checks = "".join(f"\n  {c.rule}: {c.verdict}: {c.reason}" for c in self.checks)
+        return f"<Verdict {self.verdict}{checks}>"

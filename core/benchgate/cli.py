@@ -1,0 +1,118 @@
+"""Options and output that the core's commands share with plugins' commands."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from ._errors import BadInput
+from ._files import write_text
+from ._hooks import Writer
+from ._registry import plugins
+from ._verdict import Answer, Verdict
+from .text import printable, quoted
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def _settings(_: click.Context, __: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise BadInput(f"--set takes KEY=VALUE, not {quoted(pair)}")
+        if settings.setdefault(key.strip(), value) != value:
+            raise BadInput(f"--set gives {key} two values")
+    return settings
+
+
+set_option = click.option(
+    "--set", "settings", metavar="KEY=VALUE", multiple=True, callback=_settings, help="A setting."
+)
+format_option = click.option(
+    "--format", "format_name", metavar="NAME", help="text, json, or another writer's name."
+)
+out_option = click.option("--out", type=PATH, metavar="FILE", help="Write the result to this file.")
+
+
+def say(message: str) -> None:
+    """Print to standard error, which is for all but results."""
+    click.echo(printable(message), err=True)
+
+
+def same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except (OSError, ValueError):
+        return False
+
+
+def files_in(spec: str, root: Path = Path()) -> list[Path]:
+    """The files that a subject's spec may name, as in `file:PATH` and `file.py:name`."""
+    return [root / spec.partition(":")[2], root / spec.rpartition(":")[0], root / spec]
+
+
+def check_out(out: Path | None, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before any work, a file that could not be written or that is one of the inputs."""
+    if out is None:
+        return
+    if out.is_file() and any(path and same_file(out, path) for path in inputs):
+        raise BadInput(f"{out}: is also an input, and would be overwritten; choose another file")
+    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
+    if nearest.is_dir() == (nearest is out) or not os.access(nearest, os.W_OK):
+        raise BadInput(f"{out}: cannot be written; give the path of a file in a writable folder")
+
+
+class Output:
+    """Where a result goes, and in what form. With a file, the text form is printed as well."""
+
+    def __init__(self, format_name: str | None = None, out: Path | None = None) -> None:
+        writers = plugins().writers
+        by_suffix = (name for name, kind in writers.items() if out and out.suffix in kind.suffixes)
+        self._chosen = writers.named(format_name or next(by_suffix, "text"))
+        self._shown = writers.named("text") if out else self._chosen
+        self._out = out
+
+    def write(self, draw: Callable[[Writer], str]) -> None:
+        if self._out:
+            write_text(self._out, draw(self._chosen()))
+        click.echo(draw(self._shown(sys.stdout.isatty())), nl=False)
+
+    def verdicts(self, verdicts: Sequence[Verdict]) -> int:
+        """Write the verdicts, and return the exit code of the worst."""
+        self.write(lambda writer: writer.verdicts(verdicts))
+        return Answer.worst(verdict.verdict for verdict in verdicts).exit_code
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[int, int], None] | None]:
+    """A bar on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    with bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
+        task, due = bar.add_task(printable(title), total=None), 0.0
+
+        def advance(done: int, total: int) -> None:
+            nonlocal due
+            # An update costs more than a quick case does.
+            if (now := time.monotonic()) >= due or done == total:
+                bar.update(task, completed=done, total=total)
+                due = now + 0.05
+
+        yield advance

@@ -1,0 +1,69 @@
+"""Wording that the core and its plugins share, and that keeps users' text inert."""
+
+import re
+import reprlib
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+    # CI runners obey lines that start with "::", and "##[" anywhere.
+    r"|(?m:^[^\S\n]*:(?=:))|#(?=#(?:vso)?\[)"
+)
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 80
+
+
+def printable(text: str) -> str:
+    """Escape all that a terminal or a CI runner would obey. Line breaks stay."""
+    return _UNPRINTABLE.sub(_escape, text)
+
+
+def _escape(match: re.Match[str]) -> str:
+    found = match[0]
+    return found + "\\" if found[-1] in ":#" else ascii(found)[1:-1]
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def quoted(value: object) -> str:
+    """A short `repr`, to show a user's value in a message."""
+    return _SHORT.repr(value)
+
+
+def count(number: int, noun: str = "case") -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Sequence[str], limit: int = 3) -> str:
+    """The first few names, with the remainder counted."""
+    shown = ", ".join(one_line(name, 80) for name in names[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
+
+
+def percent(share: Fraction | float) -> str:
+    return f"{_trimmed(share * 100)}%"
+
+
+def points(share: Fraction | float) -> str:
+    size = _trimmed(share * 100)
+    return f"{size} point{'' if size == '1' else 's'}"
+
+
+def _trimmed(number: Fraction | float) -> str:
+    if 0 < abs(float(number)) < 0.01:
+        return f"{float(number):.1g}"
+    return f"{float(number):.2f}".rstrip("0").rstrip(".")
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """A message for a name that is not among the known ones."""
+    import difflib
+
+    names = sorted(known)
+    close = difflib.get_close_matches(name.lower(), names, n=1)
+    guess = f" Did you mean {close[0]!r}?" if close else ""
+    return f"unknown {kind} {quoted(name)} (known: {', '.join(names) or 'none'}).{guess}"
