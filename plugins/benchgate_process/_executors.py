@@ -1,0 +1,78 @@
+"""Run cases here, or in a child that may hang or die without harm."""
+
+import json
+import pickle
+import sys
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from benchgate import BadInput, Case, Executor, Job, Result, Spec, Status, SubjectError, Usage
+
+from ._child import Child
+from ._subjects import GRACE
+
+# Loading a model takes longer than answering a case.
+_START_ALLOWANCE = 10
+_BATCH = 256
+
+
+class Inline(Executor):
+    """In this process. A Python subject cannot be timed out here, but can be debugged."""
+
+    name = "inline"
+
+    def run(self, job: Job, cases: Sequence[Case]) -> Generator[tuple[int, Result], None, None]:
+        with job.open() as score:
+            yield from enumerate(map(score, cases))
+
+
+class Isolated(Executor):
+    """In a child process, replaced if it dies or hangs. The default for a Python spec."""
+
+    name = "process"
+
+    def run(self, job: Job, cases: Sequence[Case]) -> Generator[tuple[int, Result], None, None]:
+        import cloudpickle
+
+        root = job.subject.root if isinstance(job.subject, Spec) else Path()
+        # Two layers, since the child needs our import path before it can unpickle the job.
+        greeting = pickle.dumps(
+            ([str(Path(p).absolute()) for p in sys.path], cloudpickle.dumps(job))
+        )
+        done = 0
+        while done < len(cases):
+            with closing(
+                Child([sys.executable, "-P", "-m", f"{__package__}._host"], root)
+            ) as child:
+                child.send(greeting)
+                _await_start(child, job)
+                try:
+                    while batch := cases[done : done + _BATCH]:
+                        child.send(cloudpickle.dumps([_fields(case) for case in batch]))
+                        for _ in batch:
+                            yield done, _result(child.read_line(job.timeout))
+                            done += 1
+                    child.close(GRACE)
+                except SubjectError as error:
+                    yield done, Result(Status.ERROR, str(error))
+                    done += 1
+
+
+def _await_start(child: Child, job: Job) -> None:
+    try:
+        problem = json.loads(child.read_line(max(job.timeout * _START_ALLOWANCE, 10)))
+    except SubjectError as error:
+        problem = f"cannot load the subject {job.name}: {error}"
+    if problem:
+        raise BadInput(problem)
+
+
+def _fields(case: Case) -> tuple[object, ...]:
+    # A tuple pickles several times faster than a record.
+    return case.id, case.input, case.expected, case.group, case.must_pass, case.digest, case.values
+
+
+def _result(line: bytes) -> Result:
+    status, detail, values, usage = json.loads(line)
+    return Result(status, detail, values, usage and Usage(*usage))

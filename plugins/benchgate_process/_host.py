@@ -1,0 +1,42 @@
+"""The child of the `process` executor: batches of cases in, one line for each result out."""
+
+import json
+import os
+import pickle
+import sys
+from contextlib import ExitStack
+
+from attrs import astuple
+
+from benchgate import BadInput, Case, explain
+
+
+def main() -> None:
+    # Move our pipes out of reach, so that the subject can neither read cases nor print results.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def reply(message: object) -> None:
+        # At once, so that a crash is blamed on the right case.
+        replies.write(json.dumps(message).encode() + b"\n")
+        replies.flush()
+
+    sys.path[:], job = pickle.load(requests)
+    with ExitStack() as stack:
+        try:
+            score = stack.enter_context(pickle.loads(job).open())
+        except BadInput as error:
+            return reply(explain(error))
+        reply(None)
+        while requests.peek(1):
+            for name, given, expected, group, must_pass, digest, values in pickle.load(requests):
+                more = {"group": group, "must_pass": must_pass, "digest": digest, "values": values}
+                result = score(Case(name, given, expected, **more))
+                usage = result.usage and astuple(result.usage)
+                reply([result.status, result.detail, result.values, usage])
+    return None
+
+
+if __name__ == "__main__":
+    main()

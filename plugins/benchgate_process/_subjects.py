@@ -1,0 +1,102 @@
+"""The `cmd:` and `worker:` subjects."""
+
+import json
+import shlex
+import shutil
+from contextlib import closing
+from typing import Any
+
+from benchgate import BadInput, Case, Reply, Spec, Subject, SubjectError, Usage, structure
+from benchgate.text import quoted
+
+from ._child import Child
+
+GRACE = 5
+_SHELL_SYNTAX = {"|", "||", "&&", ">", ">>", "<", "2>&1", "2>/dev/null"}
+
+
+def _argv(spec: Spec) -> list[str]:
+    try:
+        argv, words = shlex.split(spec.target), shlex.split(spec.target, posix=False)
+    except ValueError as error:
+        raise BadInput(f"cannot split the command {quoted(spec.target)}: {error}") from None
+    if not argv:
+        raise BadInput("the subject's command is empty")
+    if syntax := _SHELL_SYNTAX.intersection(words):
+        raise BadInput(
+            f"the command runs without a shell, so {min(syntax)!r} would be a plain argument. "
+            "Write sh -c '...' for a shell, or quote it."
+        )
+    if not shutil.which(spec.root / argv[0] if "/" in argv[0] else argv[0]):
+        raise BadInput(f"cannot find the program {quoted(argv[0])}, or it is not executable")
+    return argv
+
+
+def _one(inputs: tuple[Any, ...]) -> Any:
+    return inputs[0] if len(inputs) == 1 else inputs
+
+
+class Command(Subject):
+    """`cmd:COMMAND`: a process for each case, with the input on stdin and the answer on stdout."""
+
+    name = "cmd"
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec, self._argv = spec, _argv(spec)
+
+    def ask(self, case: Case, *inputs: Any) -> Reply:
+        given = _one(inputs)
+        text = given if isinstance(given, str) else json.dumps(given)
+        with closing(Child(self._argv, self._spec.root, keep_stderr=True)) as child:
+            child.send(text.encode(errors="replace"), last=True)
+            output, code = child.read_all(self._spec.timeout)
+        complaint = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        return Reply(output.decode(errors="replace"), exit_code=code, stderr=complaint)
+
+
+class Worker(Subject):
+    """`worker:COMMAND`: one process that answers JSON Lines."""
+
+    name = "worker"
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec, self._argv = spec, _argv(spec)
+        self._child: Child | None = None
+        self._asked = 0
+
+    def ask(self, case: Case, *inputs: Any) -> Reply:
+        self._child = self._child or Child(self._argv, self._spec.root)
+        # A counter, since a case's id could give its answer away.
+        self._asked += 1
+        self._child.send(json.dumps({"id": self._asked, "input": _one(inputs)}).encode() + b"\n")
+        try:
+            answer = self._parsed(self._child.read_line(self._spec.timeout))
+        except SubjectError:
+            # Whatever it says next could belong to this case, so start another.
+            self._child.close()
+            self._child = None
+            raise
+        if answer.get("error") is not None:
+            raise SubjectError(str(answer["error"]))
+        usage = answer.get("usage")
+        return Reply(answer["output"], None if usage is None else structure(usage, Usage))
+
+    def _parsed(self, line: bytes) -> dict[str, Any]:
+        try:
+            answer = json.loads(line)
+        except (ValueError, RecursionError):
+            answer = None
+        if not (
+            isinstance(answer, dict)
+            and answer.get("id") == self._asked
+            and ("output" in answer or answer.get("error") is not None)
+        ):
+            raise SubjectError(
+                f'expected a line such as {{"id": <the id asked>, "output": ...}}, not '
+                f"{quoted(line.decode(errors='replace'))}. Print all else to stderr."
+            )
+        return answer
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close(GRACE)

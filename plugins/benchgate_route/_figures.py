@@ -1,0 +1,118 @@
+"""What a router's scorecard says, beyond its pass rate."""
+
+from collections import Counter, defaultdict
+from fractions import Fraction
+
+from benchgate import DEFAULT_TRUST, Outcome, Score, Scorecard, Status, Table
+from benchgate.stats import wilson
+
+_BINS = 10
+_CONFUSIONS_SHOWN = 10
+
+
+def label_of(outcome: Outcome) -> str:
+    return str(outcome.values.get("label"))
+
+
+def metrics(card: Scorecard) -> dict[str, float]:
+    if not card.passed + card.failed:
+        return {}
+    score, labels = Score.of(card), _by_label(card)
+    low, high = wilson(card.passed, card.counted)
+    return {
+        "accuracy": card.passed / card.counted,
+        "accuracy_low": low,
+        "accuracy_high": high,
+        "macro_f1": _macro_f1(labels),
+        "calibration_error": _calibration_error(card),
+        "trust": DEFAULT_TRUST,
+        "trusted": score.trusted / card.counted,
+        "confidently_wrong": len(score.confidently_wrong),
+        "caught": score.caught,
+        **{
+            f"{label}/{name}": figure
+            for label, (_, *figures) in labels.items()
+            for name, figure in zip(("precision", "recall", "f1"), figures, strict=True)
+        },
+    }
+
+
+def sections(card: Scorecard, trust: float | Fraction) -> list[Table]:
+    if not card.passed + card.failed:
+        return []
+    score, labels = Score.of(card, trust), _by_label(card)
+    summary = [
+        (f"trusted (at {score.trust:g} or above)", f"{score.trusted / card.counted:.1%}"),
+        ("confidently wrong", f"{len(score.confidently_wrong):,}"),
+        ("wrong but caught", f"{score.caught:,}"),
+        ("calibration error", f"{_calibration_error(card):.3f}"),
+        ("macro F1", f"{_macro_f1(labels):.3f}"),
+    ]
+    failed = (outcome for outcome in card.outcomes if outcome.status is Status.FAILED)
+    confusions = Counter((label_of(o), str(o.values.get("answer"))) for o in failed)
+    return [
+        Table("Routing", ["", ""], summary),
+        Table(
+            "By label",
+            ["label", "cases", "precision", "recall", "F1"],
+            [(label, int(n), *(f"{x:.3f}" for x in rest)) for label, (n, *rest) in labels.items()],
+        ),
+        Table(
+            "Commonest confusions",
+            ["label", "taken for", "cases"],
+            [(*pair, number) for pair, number in confusions.most_common(_CONFUSIONS_SHOWN)],
+        ),
+    ]
+
+
+def thresholds(score: Score) -> Table:
+    """What each of a few thresholds would let through, for the user to choose from."""
+    card, rows = score.card, []
+    for trust in sorted({score.trust, 0.7, 0.8, 0.9, 0.99}):
+        there = Score.of(card, trust)
+        wrong = len(there.confidently_wrong)
+        rows.append(
+            (
+                f"{trust:g}",
+                f"{there.trusted / card.counted:.1%}",
+                f"{wrong:,}",
+                f"{wrong / there.trusted:.1%}" if there.trusted else "-",
+                f"{wrong / card.counted:.1%}",
+            )
+        )
+    columns = ["trust", "trusted", "wrong", "of trusted", "of all"]
+    return Table("The challenger at other thresholds", columns, rows)
+
+
+def _answered(card: Scorecard) -> list[Outcome]:
+    return [o for o in card.outcomes if o.status is Status.PASSED or o.status is Status.FAILED]
+
+
+def _by_label(card: Scorecard) -> dict[str, tuple[float, float, float, float]]:
+    """Cases, precision, recall and F1. An errored case lowers its label's recall."""
+    cases = Counter(label_of(o) for o in card.outcomes if o.status is not Status.SKIPPED)
+    chosen = Counter(str(outcome.values.get("answer")) for outcome in _answered(card))
+    right = Counter(label_of(o) for o in card.outcomes if o.status is Status.PASSED)
+    return {
+        label: (
+            total,
+            right[label] / max(chosen[label], 1),
+            right[label] / total,
+            2 * right[label] / (chosen[label] + total),
+        )
+        for label, total in sorted(cases.items())
+    }
+
+
+def _macro_f1(labels: dict[str, tuple[float, float, float, float]]) -> float:
+    return sum(f1 for *_, f1 in labels.values()) / len(labels)
+
+
+def _calibration_error(card: Scorecard) -> float:
+    """The gap between confidence and accuracy, over ten equal bins weighted by their cases."""
+    gaps: defaultdict[int, float] = defaultdict(float)
+    for outcome in (answered := _answered(card)):
+        confidence = outcome.values["confidence"]
+        right = outcome.status is Status.PASSED
+        gaps[min(int(confidence * _BINS), _BINS - 1)] += confidence - right
+    return sum(map(abs, gaps.values())) / len(answered)

@@ -1,0 +1,112 @@
+"""The guards of a router: a better average must not hide what does harm."""
+
+from collections import Counter
+from fractions import Fraction
+from typing import ClassVar
+
+from benchgate import DEFAULT_TRUST, BadInput, Check, Rule, Score, Scorecard, Status, Trial, units
+from benchgate.text import count, percent, points, some
+
+from ._figures import label_of, thresholds
+
+
+class _TrustGuard(Rule):
+    guard = True
+    settings: ClassVar = {"trust": units.share}
+
+    def score(self, card: Scorecard, trial: Trial) -> Score:
+        return Score.of(card, trial.settings.get("trust", DEFAULT_TRUST))
+
+
+class ConfidentlyWrong(_TrustGuard):
+    """Guard: no wrong answer is trusted. Budgets: `=4%` of cases, or `=+1pt` on the baseline."""
+
+    name = "confidently-wrong"
+
+    def parse(self, value: str | None) -> None:
+        self.relative = value is not None and value.startswith("+")
+        parse = units.margin if self.relative else units.rate
+        try:
+            self.budget = None if value is None else parse(value)
+        except BadInput:
+            raise BadInput("the value is a share of the cases (4%), or a rise (+1pt)") from None
+
+    def check(self, trial: Trial) -> Check:
+        score = self.score(trial.card, trial)
+        wrong = score.confidently_wrong
+        share = Fraction(len(wrong), trial.card.counted)
+        allowed, terms = self._allowance(trial)
+        found = f"{count(len(wrong))} ({percent(share)}) wrong at {score.trust:g} or above"
+        if share <= allowed:
+            return self.passes(
+                f"{found}; {terms}" if wrong else f"none at {score.trust:g} or above"
+            )
+        surest = sorted(wrong, key=lambda outcome: -outcome.values["confidence"])
+        return self.fails(
+            f"{found}, and {terms}: {some([outcome.name for outcome in surest], 2)}. "
+            "Raise `trust`, or state a budget (=4% of cases, or =+1pt on the baseline).",
+            sections=(thresholds(score),),
+        )
+
+    def _allowance(self, trial: Trial) -> tuple[Fraction, str]:
+        if not self.relative and self.budget is not None:
+            return self.budget, f"the budget is {percent(self.budget)}"
+        if not self.relative and not trial.everyday:
+            return Fraction(0), "none may be"
+        rise = Fraction(1, 100) if self.budget is None else self.budget
+        cases = trial.pair().cases
+        before = Fraction(len(self.score(trial.baseline, trial).confidently_wrong), cases)
+        return before + rise, f"the limit is the baseline's {percent(before)} + {points(rise)}"
+
+
+class TrustedRight(_TrustGuard):
+    """Guard, `trusted-right=2pt`: no hiding behind low confidence."""
+
+    name = "trusted-right"
+
+    def parse(self, value: str | None) -> None:
+        self.budget = units.margin("2pt" if value is None else value)
+
+    def check(self, trial: Trial) -> Check:
+        score = self.score(trial.card, trial)
+        advice = "Calibrate the challenger's confidence, or lower `trust`."
+        if not score.trusted_right:
+            return self.fails(f"no right answer reaches {score.trust:g}. {advice}")
+        share = Fraction(score.trusted_right, trial.card.counted)
+        found = f"{percent(share)} trusted and right"
+        if trial.base is None:
+            return self.passes(found)
+        unknown = trial.base.errors if trial.base_errors_pass else 0
+        before = Fraction(self.score(trial.base, trial).trusted_right + unknown, trial.pair().cases)
+        found += f", against {percent(before)}"
+        if before - share <= self.budget:
+            return self.passes(found)
+        return self.fails(f"{found}, and it may drop by {points(self.budget)}. {advice}")
+
+
+class LabelLoss(Rule):
+    """Guard, `label-loss=50%`: no label with 10 or more baseline passes loses more of them."""
+
+    name = "label-loss"
+    guard = True
+    least = 10
+
+    def parse(self, value: str | None) -> None:
+        self.budget = units.rate("50%" if value is None else value)
+
+    def check(self, trial: Trial) -> Check:
+        if trial.base is None:
+            return self.passes("no baseline to lose against")
+        comparison = trial.pair()
+        lost = Counter(map(label_of, comparison.lost))
+        before = Counter(label_of(o) for o in trial.card.outcomes if o.status is Status.PASSED)
+        before.update(lost)
+        before.subtract(map(label_of, comparison.gained))
+        hurt = [
+            f"{label} loses {number:,} of {before[label]:,}"
+            for label, number in lost.most_common()
+            if before[label] >= self.least and number > self.budget * before[label]
+        ]
+        if hurt:
+            return self.fails(f"{some(hurt)}. Look at what the challenger does with these labels.")
+        return self.passes(f"no label loses over {percent(self.budget)} of its passes")

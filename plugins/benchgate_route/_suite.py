@@ -1,0 +1,86 @@
+"""The suite."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from attrs import frozen
+
+from benchgate import (
+    DEFAULT_TRUST,
+    Ask,
+    Case,
+    Result,
+    Scorecard,
+    SubjectError,
+    Suite,
+    Table,
+    digest,
+)
+from benchgate.text import quoted
+from benchgate_tables import INPUT_NAMES, Row, canonical, identify, read_table
+
+from . import _figures
+from ._answer import parse_answer
+from ._bundled import requests
+from ._keywords import keywords
+
+_LABEL_NAMES = ("label", "category", "expected")
+_HINT = "Name the columns with the settings text_column, label_column and id_column."
+
+
+@frozen
+class RouteBench(Suite):
+    """Request routers: text in, (label, confidence) out. Its own cases are model-labelled."""
+
+    name = "route-bench"
+    rules = ("beats=10pt",)
+    guards = ("confidently-wrong", "trusted-right", "label-loss")
+    baselines: ClassVar = {"keywords": keywords}
+
+    text_column: str | None = None
+    label_column: str | None = None
+    id_column: str | None = None
+
+    def definition(self) -> Mapping[str, Any]:
+        """Column names decide nothing that the cases' digests do not show."""
+        return {}
+
+    def cases(self, source: Path | None) -> Iterable[Case]:
+        required = {
+            "text": (self.text_column,) if self.text_column else INPUT_NAMES,
+            "label": (self.label_column,) if self.label_column else _LABEL_NAMES,
+            **({"id": (self.id_column,)} if self.id_column else {}),
+        }
+        optional = {"id": ("id",), "must_pass": ("must_pass",)}
+        rows = read_table(source or requests("test"), required, optional, hint=_HINT)
+        return identify(_cases(rows))
+
+    def score(self, case: Case, subject: Ask) -> Result:
+        label, confidence = parse_answer(subject(case.input).value)
+        values = {"answer": label, "confidence": confidence}
+        if label == case.expected:
+            return Result(True, values=values)
+        if label.casefold() == case.expected.casefold():
+            raise SubjectError(f"answered {label!r}, but the cases spell it {case.expected!r}")
+        return Result(False, f"{case.expected} taken for {label} at {confidence:.2f}", values)
+
+    def metrics(self, card: Scorecard) -> Mapping[str, float]:
+        return _figures.metrics(card)
+
+    @classmethod
+    def sections(
+        cls, card: Scorecard, base: Scorecard | None, settings: Mapping[str, Any]
+    ) -> Sequence[Table]:
+        return _figures.sections(card, settings.get("trust", DEFAULT_TRUST))
+
+
+def _cases(rows: Iterable[Row]) -> Iterator[tuple[Row, Case]]:
+    spellings: dict[str, tuple[str, str]] = {}
+    for row in rows:
+        text, label = canonical(row.required("text")), row.required("label")
+        spelling, place = spellings.setdefault(label.casefold(), (label, row.place))
+        if label != spelling:
+            raise row.error(f"the label {quoted(label)} is {quoted(spelling)} on {place}; use one")
+        more: dict[str, Any] = {"digest": digest([text, label]), "values": {"label": label}}
+        yield row, Case("", row.raw("text"), label, must_pass=row.flag("must_pass"), **more)

@@ -1,0 +1,97 @@
+"""The guards that hold beside every pass/fail rule."""
+
+from benchgate import BadInput, Check, Outcome, Rule, Status, Trial, units
+from benchgate.text import count, one_line, percent, some
+
+
+def _with_baseline(trial: Trial) -> list[tuple[Outcome, Outcome | None]]:
+    if trial.base is None:
+        return [(outcome, None) for outcome in trial.card.outcomes]
+    trial.pair()
+    return list(zip(trial.card.outcomes, trial.base.outcomes, strict=True))
+
+
+class _Budgeted(Rule):
+    guard = True
+    monotone = True
+    default: str
+
+    def parse(self, value: str | None) -> None:
+        self.budget = units.rate(self.default if value is None else value)
+
+
+class Errors(_Budgeted):
+    """Guard, `errors=0%`: the challenger errors on no case where the baseline did not."""
+
+    name = "errors"
+    default = "0%"
+
+    def check(self, trial: Trial) -> Check:
+        new = [
+            ours
+            for ours, theirs in _with_baseline(trial)
+            if ours.status is Status.ERROR and not (theirs and theirs.status is Status.ERROR)
+        ]
+        if not new:
+            return self.passes("no new errors" if trial.card.errors else "no errors")
+        found = f"errors on {count(len(new))} ({percent(len(new) / trial.card.counted)})"
+        if len(new) <= self.budget * trial.card.counted:
+            return self.passes(f"{found}, within the budget")
+        cause = f' The first says "{one_line(new[0].detail, 160)}".' if new[0].detail else ""
+        return self.fails(f"{found}: {some([o.name for o in new])}.{cause} Fix that and run again.")
+
+
+class Skipped(_Budgeted):
+    """Guard, `skipped=5%`: refuses a run in which more was skipped."""
+
+    name = "skipped"
+    default = "5%"
+
+    def check(self, trial: Trial) -> Check:
+        card = trial.card
+        if not card.skipped:
+            return self.passes("nothing skipped")
+        found = f"{card.skipped:,} of {count(card.cases)} skipped"
+        if card.skipped <= self.budget * card.cases:
+            return self.passes(f"{found}, within the budget")
+        names = some(card.names(Status.SKIPPED))
+        return self.refuses(f"{found} ({names}). Run where they can run, or remove them.")
+
+
+class MustPass(Rule):
+    """Guard: every case marked `must_pass`, on either side, passes."""
+
+    name = "must-pass"
+    guard = True
+    monotone = True
+
+    def check(self, trial: Trial) -> Check:
+        marked = [
+            ours
+            for ours, theirs in _with_baseline(trial)
+            if ours.must_pass or (theirs and theirs.must_pass)
+        ]
+        if missed := [o.name for o in marked if o.status is not Status.PASSED]:
+            found = count(len(missed), "marked case")
+            return self.fails(f"does not pass {found} ({some(missed)}). Fix those first.")
+        return self.passes(
+            f"passes {count(len(marked), 'marked case')}" if marked else "none marked"
+        )
+
+
+class Cases(Rule):
+    """Guard, `cases=500`: refuses any other number of cases. For a table with no baseline."""
+
+    name = "cases"
+    guard = True
+
+    def parse(self, value: str | None) -> None:
+        if not (value and value.isdecimal() and len(value) < 12):
+            raise BadInput("the value must be a number of cases, such as 500")
+        self.planned = int(value)
+
+    def check(self, trial: Trial) -> Check:
+        found = len({outcome.id for outcome in trial.card.outcomes})
+        if found == self.planned:
+            return self.passes(f"has all {count(found)}")
+        return self.refuses(f"has {count(found)}. Run all {self.planned:,}, and no others.")

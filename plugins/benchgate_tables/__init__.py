@@ -1,0 +1,23 @@
+"""Tables as people have them: cases, results from other tools, and answers made elsewhere."""
+
+from benchgate import Reader, Subject, hookimpl
+
+from ._cases import INPUT_NAMES, canonical, identify
+from ._row import Row
+from ._table import read_table
+
+__all__ = ["INPUT_NAMES", "Row", "canonical", "identify", "read_table"]
+
+
+@hookimpl
+def benchgate_readers() -> list[type[Reader]]:
+    from ._results import ResultsTable
+
+    return [ResultsTable]
+
+
+@hookimpl
+def benchgate_subjects() -> list[type[Subject]]:
+    from ._answers import Answers
+
+    return [Answers]

@@ -1,0 +1,55 @@
+"""Give the rows of a case file ids that do not depend on their order."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from attrs import evolve
+
+from benchgate import Case, digest
+from benchgate.text import quoted
+
+from ._row import Row
+
+INPUT_NAMES = ("text", "prompt", "input")
+# Letters alone, so that no number, address or key finds its way into an id.
+_WORD = re.compile(r"(?<!\S)[^\W\d_]{1,15}(?=[,.?!:;]?(?!\S)|')")
+
+
+def canonical(text: str) -> str:
+    """Text without the differences that saving a file elsewhere makes."""
+    return unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n").replace("\r", "\n"))
+
+
+class Ids:
+    """The ids of one file so far."""
+
+    def __init__(self) -> None:
+        self._places: dict[str, str] = {}
+
+    def claim(self, row: Row) -> str:
+        name = row.required("id")
+        if (first := self._places.setdefault(name, row.place)) != row.place:
+            raise row.error(f"the id {quoted(name)} is also on {first}; give each case its own")
+        return name
+
+
+def identify(cases: Iterable[tuple[Row, Case]]) -> Iterator[Case]:
+    """Give each case its row's `id`, or where the file has none, one made from its text.
+
+    Cases with the same text and no ids form a group, so that copies add no evidence.
+    """
+    ids = Ids()
+    unnamed: defaultdict[str, list[Case]] = defaultdict(list)
+    for row, case in cases:
+        if "id" in row.cells:
+            yield evolve(case, id=ids.claim(row))
+        else:
+            unnamed[canonical(case.input)].append(case)
+    for text, copies in unnamed.items():
+        name = "-".join([*_WORD.findall(text[:200].lower())[:4], digest(text)[:10]])
+        copies.sort(key=lambda case: (case.digest, case.must_pass, case.input))
+        for number, case in enumerate(copies, 1):
+            suffix = f"#{number}" if number > 1 else ""
+            yield evolve(case, id=name + suffix, group=name if copies[1:] else None)

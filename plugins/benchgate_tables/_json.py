@@ -1,0 +1,43 @@
+"""Rows from JSON Lines, a JSON list, or an object that holds one list."""
+
+import io
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from benchgate import BadInput, Source
+from benchgate.text import quoted
+
+from ._header import Header
+from ._row import Row
+
+
+def json_rows(source: Source, header: Header) -> Iterator[Row]:
+    columns: Callable[[tuple[str, ...]], list[str]] = lru_cache(header.columns)
+    for place, record in _records(source, header):
+        row = Row(source.path, place, {})
+        if not isinstance(record, dict):
+            raise row.error(f"expected an object with named fields, not {quoted(record)}")
+        try:
+            row.cells.update(zip(columns(tuple(record)), record.values(), strict=True))
+        except BadInput as error:
+            raise row.error(str(error)) from None
+        yield row
+
+
+def _records(source: Source, header: Header) -> Iterator[tuple[str, Any]]:
+    document = source.document
+    if document is None:
+        for number, line in enumerate(io.StringIO(source.text, newline=None), 1):
+            if line.strip():
+                yield f"line {number}", source.json_line(line, number)
+        return
+    if isinstance(document, dict):
+        lists = [
+            v for v in document.values() if v and isinstance(v, list) and isinstance(v[0], dict)
+        ]
+        if lists[1:] and header.missing(document):
+            raise BadInput(f"{source.path}: holds {len(lists)} lists of rows; keep one in a file")
+        document = lists[0] if lists and header.missing(document) else [document]
+    for number, record in enumerate(document, 1):
+        yield f"item {number}", record

@@ -1,0 +1,61 @@
+"""A plain table of results, read as a scorecard."""
+
+from benchgate import Outcome, Reader, Scorecard, Source, Status, digest
+from benchgate.text import one_line
+
+from ._cases import Ids, canonical
+from ._row import NO, YES, Row
+from ._table import read_table
+
+_REQUIRED = {"id": ("id",), "passed": ("passed",)}
+_OPTIONAL = {name: (name,) for name in ("error", "input", "must_pass", "skipped")}
+_HINT = "Give a scorecard, or a table of results with `id` and `passed`."
+_NO_ERROR = NO - {"fail", "failed"} | {"", "none", "null", "-", "n/a", "na"}
+_UNSCORED = {
+    "error": Status.ERROR,
+    "errored": Status.ERROR,
+    "skip": Status.SKIPPED,
+    "skipped": Status.SKIPPED,
+    "pending": Status.PENDING,
+}
+
+
+class ResultsTable(Reader):
+    """CSV, TSV, JSON or JSON Lines with `id` and `passed`, from any tool."""
+
+    name = "table"
+    fallback = True
+
+    def knows(self, source: Source) -> bool:
+        return True
+
+    def read(self, source: Source) -> Scorecard:
+        ids = Ids()
+        rows = read_table(source, _REQUIRED, _OPTIONAL, hint=_HINT)
+        return Scorecard("results", source.path.name, (_outcome(r, ids.claim(r)) for r in rows))
+
+
+def _outcome(row: Row, name: str) -> Outcome:
+    error = str(row.cells.get("error") or "").strip()
+    error = "" if error.lower() in _NO_ERROR else error
+    status = Status.ERROR if error else _status(row)
+    if row.maybe_cut and status is Status.FAILED:
+        # The missing cell could have been this case's error, or its `must_pass`.
+        raise row.error("the file may have been cut off here; if it is whole, add a line end")
+    detail = "" if error.lower() in YES else one_line(error)
+    content = _content(row)
+    return Outcome(name, status, digest=content, detail=detail, must_pass=row.flag("must_pass"))
+
+
+def _status(row: Row) -> Status:
+    if row.flag("skipped"):
+        return Status.SKIPPED
+    word = row.required("passed").lower()
+    return _UNSCORED.get(word) or (Status.PASSED if row.flag("passed") else Status.FAILED)
+
+
+def _content(row: Row) -> str | None:
+    if "input" not in row.cells:
+        return None
+    value = row.cells["input"]
+    return digest(value if isinstance(value, list | dict) else canonical(row.raw("input")))

@@ -1,0 +1,45 @@
+"""Draw a scorecard."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from benchgate import Scorecard, Status, Table
+from benchgate.stats import wilson
+from benchgate.text import one_line
+
+from ._page import Page, words
+
+_SHOWN = 5
+
+
+def totals(card: Scorecard) -> str:
+    rate = f" ({card.passed / card.counted:.1%})" if card.counted else ""
+    others = {"errored": card.errors, "skipped": card.skipped, "pending": card.pending}
+    rest = "".join(f", {number:,} {state}" for state, number in others.items() if number)
+    return f"{card.passed:,} of {card.counted:,} passed{rate}{rest}"
+
+
+def draw_card(page: Page, card: Scorecard, sections: Sequence[Table]) -> None:
+    page.line(words(one_line(card.subject), "bold"), words(f" on {card.suite}"))
+    summary = totals(card)
+    if card.counted:
+        summary += "; 95% interval {:.1%} to {:.1%}".format(*wilson(card.passed, card.counted))
+    page.line(words(f"  {summary}"))
+    if not sections:
+        sections = [Table("Metrics", ["", ""], [(k, f"{v:g}") for k, v in card.metrics.items()])]
+    for table in (*sections, _errors(card), _failures(card)):
+        page.table(table)
+
+
+def _errors(card: Scorecard) -> Table:
+    errored = [outcome for outcome in card.outcomes if outcome.status is Status.ERROR]
+    first = {outcome.detail: outcome.name for outcome in reversed(errored)}
+    causes = Counter(outcome.detail for outcome in errored).most_common(_SHOWN)
+    rows = [(number, first[cause], one_line(cause)) for cause, number in causes]
+    return Table("Commonest errors", ["cases", "such as", "cause"], rows)
+
+
+def _failures(card: Scorecard) -> Table:
+    failed = [outcome for outcome in card.outcomes if outcome.status is Status.FAILED][:_SHOWN]
+    title = f"Failed, the first {_SHOWN} of {card.failed:,}" if card.failed > _SHOWN else "Failed"
+    return Table(title, ["", ""], [(outcome.name, one_line(outcome.detail)) for outcome in failed])

@@ -1,0 +1,62 @@
+"""The form for programs."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import asdict
+
+from benchgate import Answer, Comparison, Scorecard, Table, Verdict, Writer, dumps
+
+
+class JsonWriter(Writer):
+    """For programs."""
+
+    name = "json"
+    suffixes = (".json",)
+
+    def verdicts(self, verdicts: Sequence[Verdict]) -> str:
+        each = [_verdict(verdict) for verdict in verdicts]
+        worst = Answer.worst(verdict.verdict for verdict in verdicts)
+        document = each[0] if len(each) == 1 else {"verdict": worst, "gates": each}
+        return json.dumps(document, indent=2, allow_nan=False) + "\n"
+
+    def scorecard(self, card: Scorecard, sections: Sequence[Table]) -> str:
+        return dumps(card)
+
+
+def _verdict(verdict: Verdict) -> dict[str, Any]:
+    sections = [*(s for check in verdict.checks for s in check.sections), *verdict.sections]
+    document = {
+        "verdict": verdict.verdict,
+        "label": verdict.label,
+        "gate": verdict.gate,
+        "challenger": verdict.card and _side(verdict.card),
+        "baseline": verdict.base and _side(verdict.base),
+        "checks": [
+            {"rule": check.rule, "verdict": check.verdict, "reason": check.reason}
+            for check in verdict.checks
+        ],
+        "comparison": verdict.comparison and _comparison(verdict.comparison),
+        "counts_only": verdict.counts_only,
+        "notes": verdict.notes,
+        "sections": [asdict(section) for section in sections],
+    }
+    return {key: value for key, value in document.items() if value is not None}
+
+
+def _side(card: Scorecard) -> dict[str, Any]:
+    keys = ("suite", "subject", "cases", "passed", "errors", "skipped", "pending")
+    return {key: getattr(card, key) for key in keys}
+
+
+def _comparison(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "cases": comparison.cases,
+        "gained": len(comparison.gained),
+        "lost": len(comparison.lost),
+        "difference_points": float(comparison.difference * 100),
+        "interval_points": [round(bound * 100, 6) for bound in comparison.interval],
+        "lost_cases": [outcome.name for outcome in comparison.lost],
+        "gained_cases": [outcome.name for outcome in comparison.gained],
+    }

@@ -1,0 +1,106 @@
+"""Draw a verdict."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from rich.text import Text
+
+from benchgate import Answer, Comparison, Outcome, Verdict
+from benchgate.text import count, one_line, some
+
+from ._card import totals
+from ._page import Page, words
+
+_COLOURS = {
+    Answer.PASS: "green",
+    Answer.FAIL: "red",
+    Answer.REFUSED: "magenta",
+    Answer.INCONCLUSIVE: "yellow",
+}
+_BAR = 41
+_LOST_SHOWN = 3
+
+
+def draw_verdicts(page: Page, verdicts: Sequence[Verdict]) -> None:
+    for index, verdict in enumerate(verdicts):
+        if index:
+            page.line()
+        _draw(page, verdict)
+    if verdicts[1:]:
+        page.line()
+        worst = Answer.worst(verdict.verdict for verdict in verdicts)
+        each = ", ".join(f"{verdict.gate}: {verdict.verdict}" for verdict in verdicts)
+        page.line(_headline(worst), words(f"  over {count(len(verdicts), 'gate')} ({each})"))
+
+
+def _headline(answer: Answer, label: str | None = None) -> Text:
+    return words(answer.upper() + (f" ({label})" if label else ""), f"bold {_COLOURS[answer]}")
+
+
+def _draw(page: Page, verdict: Verdict) -> None:
+    about = [verdict.gate and f"gate {verdict.gate}", verdict.card.suite if verdict.card else None]
+    page.line(
+        _headline(verdict.verdict, verdict.label), words("  " + ", ".join(filter(None, about)))
+    )
+    sides = [("challenger", verdict.card), ("baseline", verdict.base)]
+    page.grid(
+        [words(side, "dim"), words(one_line(card.subject, 80)), words(totals(card))]
+        for side, card in sides
+        if card
+    )
+    if verdict.card:
+        page.line()
+    page.grid(
+        [words(c.verdict, _COLOURS[c.verdict]), words(c.rule, "bold"), words(c.reason)]
+        for c in verdict.checks
+    )
+    if verdict.comparison:
+        page.line()
+        page.grid(_evidence(verdict, verdict.comparison))
+    for check in verdict.checks:
+        for section in check.sections:
+            page.table(section)
+    if verdict.notes:
+        page.line()
+        page.grid([words("note", "dim"), words(note)] for note in verdict.notes)
+
+
+def _evidence(verdict: Verdict, comparison: Comparison) -> list[list[Text]]:
+    low, high = comparison.interval
+    lead = float(comparison.difference)
+    margin = next((check.margin for check in verdict.checks if check.margin), None)
+    figures = f"{lead * 100:+.2f} points, 95% interval {low * 100:+.2f} to {high * 100:+.2f}"
+    rows = [
+        ("lead", words(figures)),
+        ("", _bar(low, lead, high, margin, _COLOURS[verdict.verdict])),
+        *_lost(comparison.lost),
+        (f"gained {len(comparison.gained):,}", words(some([o.name for o in comparison.gained], 2))),
+    ]
+    return [[words(title, "dim"), content] for title, content in rows]
+
+
+def _lost(lost: Sequence[Outcome]) -> list[tuple[str, Text]]:
+    if any(outcome.detail for outcome in lost[:_LOST_SHOWN]):
+        lines = [one_line(f"{o.name}: {o.detail or o.status}", 160) for o in lost[:_LOST_SHOWN]]
+        lines += [f"and {len(lost) - _LOST_SHOWN:,} more"] if lost[_LOST_SHOWN:] else []
+    else:
+        lines = [some([outcome.name for outcome in lost], 2)]
+    return [("" if n else f"lost {len(lost):,}", words(line)) for n, line in enumerate(lines)]
+
+
+def _bar(low: float, lead: float, high: float, margin: Fraction | None, colour: str) -> Text:
+    """The interval on an axis that also holds 0 and the margin."""
+    marks = [low, high, 0, float(margin or 0)]
+    start, span = min(marks), max(marks) - min(marks)
+
+    def place(value: float) -> int:
+        return 1 + round((value - start) / span * (_BAR - 3))
+
+    cells = ["━" if place(low) <= cell <= place(high) else "─" for cell in range(_BAR)]
+    if margin:
+        cells[place(float(margin))] = "┊"
+    cells[place(lead)] = "●"
+    cells[place(0)] = "0"
+    bar = Text("".join(cells))
+    bar.stylize(colour, place(low), place(high) + 1)
+    return bar.append(f"  ┊ margin {float(margin) * 100:+g}" if margin else "", "dim")
