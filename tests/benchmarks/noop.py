@@ -1,0 +1,48 @@
+"""Run N cases that cost nothing through one harness: `noop.py HARNESS N`."""
+
+import sys
+
+
+def same(text):
+    return text
+
+
+def route(text):
+    return "chat", 0.5
+
+
+def with_benchgate(cases):
+    from benchgate import Case, Result, Suite, run
+
+    class Echo(Suite):
+        name = "echo"
+
+        def cases(self, source):
+            return [Case(f"case-{n}", f"text {n}", f"text {n}") for n in range(cases)]
+
+        def score(self, case, subject):
+            return Result(subject(case.input).value == case.expected)
+
+    assert run(Echo, same).passed == cases
+
+
+def with_pydantic_evals(cases):
+    from pydantic_evals import Case, Dataset
+    from pydantic_evals.evaluators import EqualsExpected
+
+    # Async is its quicker path: it sends a plain function to a thread.
+    async def task(text):
+        return text
+
+    listed = [
+        Case(name=f"case-{n}", inputs=f"text {n}", expected_output=f"text {n}")
+        for n in range(cases)
+    ]
+    dataset = Dataset(name="echo", cases=listed, evaluators=[EqualsExpected()])
+    assert len(dataset.evaluate_sync(task, progress=False).cases) == cases
+
+
+if __name__ == "__main__":
+    {"benchgate": with_benchgate, "pydantic-evals": with_pydantic_evals}[sys.argv[1]](
+        int(sys.argv[2])
+    )

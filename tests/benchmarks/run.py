@@ -1,0 +1,15 @@
+"""Run the named benchmarks, or all. Exits 1 if a target is missed."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import core
+
+if __name__ == "__main__":
+    known = {benchmark.__name__: benchmark for benchmark in core.BENCHMARKS}
+    missed = []
+    for name in sys.argv[1:] or known:
+        with tempfile.TemporaryDirectory() as folder:
+            missed += known[name](Path(folder))
+    sys.exit(any(missed))
