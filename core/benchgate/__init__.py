@@ -3,7 +3,6 @@
 from ._convert import structure
 from ._errors import BadInput, Refused, SubjectError, blamed_on, explain
 from ._files import Source, write_text
-from ._format import dumps, load, save
 from ._hooks import Reader, Writer, hookimpl
 from ._job import Executor, Job
 from ._judge import describe, judge
@@ -15,6 +14,7 @@ from ._rule import Rule, Trial
 from ._runner import DEFAULT_TIMEOUT, Plan, run
 from ._score import DEFAULT_TRUST, Score
 from ._scorecard import Definition, Outcome, Scorecard, Status, Usage, digest
+from ._store import dumps, load, save
 from ._subject import Spec, Subject
 from ._suite import Ask, Case, Reply, Result, Suite
 from ._verdict import Answer, Check, Table, Verdict

@@ -7,11 +7,11 @@ import click
 
 from . import cli
 from ._errors import BadInput
-from ._format import dumps, load, save
 from ._hooks import hookimpl
 from ._judge import describe, judge
 from ._registry import plugins
 from ._runner import DEFAULT_TIMEOUT, Plan
+from ._store import dumps, load, save
 from ._verdict import Answer
 from .text import printable
 

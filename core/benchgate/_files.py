@@ -52,6 +52,16 @@ class Source:
         return bool(_JSON_START.match(self.text))
 
     @cached_property
+    def keys(self) -> frozenset[str]:
+        """The top-level keys if this is one JSON object, found cheaply; otherwise none."""
+        import msgspec
+
+        try:
+            return frozenset(msgspec.json.decode(self.text, type=dict[str, msgspec.Raw]))
+        except (BadInput, msgspec.DecodeError, RecursionError):
+            return frozenset()
+
+    @cached_property
     def document(self) -> Any:
         """The file as one JSON value; None if it is JSON Lines, or no JSON at all."""
         if not self.is_json:

@@ -1,74 +1,73 @@
-"""The scorecard as a file. `scorecard.schema.json` describes the same format."""
+"""The scorecard as JSON, which `scorecard.schema.json` describes too.
 
-import json
-from collections.abc import Mapping
+This one edge uses msgspec, which reads a large card several times faster than json and cattrs.
+"""
+
+from operator import attrgetter
 from typing import Any
 
-from attrs import asdict, frozen
+import msgspec
 
-from ._convert import structure
-from ._errors import BadInput, blamed_on
-from ._files import Source, StrPath, write_text
-from ._registry import plugins
-from ._scorecard import Definition, Outcome, Scorecard
-from .text import quoted
+from ._errors import BadInput
+from ._scorecard import Definition, Outcome, Scorecard, Status, Usage
 
 VERSION = 1
 _TOTALS = ("cases", "passed", "errors", "skipped")
-_encode = json.JSONEncoder(allow_nan=False).encode
+_encode = msgspec.json.Encoder().encode
 
 
-@frozen
-class _StoredDefinition:
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+class _Definition(msgspec.Struct, forbid_unknown_fields=True):
     version: str
-    settings: Mapping[str, Any]
+    settings: dict[str, Any]
     digest: str
 
 
-@frozen
-class _Stored:
-    version: int
+class _Outcome(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    """The fields of `Outcome`, in the same order."""
+
+    id: str
+    status: Status
+    repeat: int = 0
+    group: str | None = None
+    digest: str | None = None
+    detail: str = ""
+    values: dict[str, Any] = msgspec.field(default_factory=dict)
+    must_pass: bool = False
+    usage: Usage | None = None
+
+
+class _Card(_Versioned, forbid_unknown_fields=True):
     suite: str
     subject: str
-    definition: _StoredDefinition
+    definition: _Definition
     rules: tuple[str, ...]
     guards: tuple[str, ...]
     cases: int
     passed: int
     errors: int
     skipped: int
-    metrics: Mapping[str, float]
-    provenance: Mapping[str, Any]
-    outcomes: tuple[Outcome, ...]
+    metrics: dict[str, int | float]
+    provenance: dict[str, Any]
+    outcomes: list[_Outcome]
 
 
-def load(path: StrPath) -> Scorecard:
-    """Read a scorecard, or any file of results that a reader knows."""
-    source = Source(path)
-    readers = [reader() for reader in plugins().readers.values()]
-    for reader in readers:
-        if not reader.fallback and reader.knows(source):
-            return reader.read(source)
-    if isinstance(source.document, dict) and source.document.keys() & {"outcomes", "definition"}:
-        with blamed_on(source.path):
-            return _from_json(source.document)
-    for reader in readers:
-        if reader.fallback and reader.knows(source):
-            return reader.read(source)
-    raise BadInput(f"{path}: is not a scorecard, and no reader knows it.{plugins().trouble}")
-
-
-def _from_json(document: dict[str, Any]) -> Scorecard:
-    version = document.get("version")
-    if isinstance(version, int) and version > VERSION:
-        raise BadInput(f"its format, version {version}, is newer than ours; upgrade benchgate")
-    if version != VERSION:
-        raise BadInput(f"version: expected {VERSION}, not {quoted(version)}")
-    stored = structure(document, _Stored)
+def decode(text: str) -> Scorecard:
+    try:
+        version = msgspec.json.decode(text, type=_Versioned).version
+        if version != VERSION:
+            age = "newer than this release reads; upgrade benchgate" if version > 0 else "unknown"
+            raise BadInput(f"version: format {version} is {age}")
+        stored = msgspec.json.decode(text, type=_Card)
+    except msgspec.DecodeError as error:
+        raise BadInput(f"not a valid scorecard: {error}") from None
     card = Scorecard(
         stored.suite,
         stored.subject,
-        stored.outcomes,
+        (Outcome(*fields) for fields in map(msgspec.structs.astuple, stored.outcomes)),
         Definition(stored.definition.version, stored.definition.settings),
         stored.rules,
         stored.guards,
@@ -83,40 +82,21 @@ def _from_json(document: dict[str, Any]) -> Scorecard:
     return card
 
 
-def dumps(card: Scorecard) -> str:
+def encode(card: Scorecard) -> str:
     """One outcome a line, so that `diff` and `grep` work on it."""
+    definition = card.definition
     head = {
         "version": VERSION,
         "suite": card.suite,
         "subject": card.subject,
-        "definition": {**asdict(card.definition), "digest": card.definition.digest},
+        "definition": _Definition(definition.version, dict(definition.settings), definition.digest),
         "rules": card.rules,
         "guards": card.guards,
         **{total: getattr(card, total) for total in _TOTALS},
         "metrics": dict(card.metrics),
         "provenance": dict(card.provenance),
     }
-    top = json.dumps(head, indent=2, allow_nan=False).removesuffix("\n}")
-    outcomes = ",\n    ".join(map(_outcome_json, card.outcomes))
-    return f'{top},\n  "outcomes": [\n    {outcomes}\n  ]\n}}\n'
-
-
-def _outcome_json(outcome: Outcome) -> str:
-    entry: dict[str, Any] = {
-        "id": outcome.id,
-        "status": outcome.status,
-        "repeat": outcome.repeat,
-        "group": outcome.group,
-        "digest": outcome.digest,
-        "detail": outcome.detail,
-        "values": dict(outcome.values),
-    }
-    if outcome.must_pass:
-        entry["must_pass"] = True
-    if outcome.usage:
-        entry["usage"] = asdict(outcome.usage)
-    return _encode(entry)
-
-
-def save(card: Scorecard, path: StrPath) -> None:
-    write_text(path, dumps(card))
+    top = msgspec.json.format(_encode(head)).removesuffix(b"\n}")
+    fields = attrgetter(*_Outcome.__struct_fields__)
+    outcomes = b",\n    ".join(_encode(_Outcome(*fields(outcome))) for outcome in card.outcomes)
+    return (b'%b,\n  "outcomes": [\n    %b\n  ]\n}\n' % (top, outcomes)).decode()

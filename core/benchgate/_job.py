@@ -53,12 +53,14 @@ class Job:
             result = self.suite.score(case, ask)
             if not isinstance(result, Result):
                 raise TypeError(f"{self.suite.name} must score a case as a Result")
-            usage = result.usage or _total(spent)
-            return Result(result.status, str(result.detail), plain(result.values), usage)
+            if not (result.detail or result.values or spent):
+                return result
+            detail, usage = plain(str(result.detail)), result.usage or _total(spent)
+            return Result(result.status, detail, plain(result.values), usage)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            return Result(Status.ERROR, explain(error), usage=_total(spent))
+            return Result(Status.ERROR, plain(explain(error)), usage=_total(spent))
 
 
 class Executor(ABC):
@@ -73,18 +75,21 @@ class Executor(ABC):
 
 def plain(value: Any) -> Any:
     """`value` as JSON will give it back. Checked case by case, so that one NaN costs one case."""
-    if value is None or type(value) in (str, int, bool):
+    if type(value) is str:
+        # A lone surrogate, as in an undecodable file name, is not valid in UTF-8.
+        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
+    if value is None or type(value) in (int, bool):
         return value
     if isinstance(value, float):
         if not math.isfinite(value):
             raise ValueError(f"a scorecard cannot hold {value}")
         return float(value)
-    if isinstance(value, dict | Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (dict, Mapping)):
+        return {plain(str(key)): plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
     if isinstance(value, str | os.PathLike):
-        return str(value)
+        return plain(str(value))
     if hasattr(value, "tolist"):
         return plain(value.tolist())
     raise TypeError(f"a scorecard cannot hold a value of type {type(value).__name__}")

@@ -38,7 +38,7 @@ def judge(
         checks,
         comparison=trial.comparison,
         notes=(*policy.notes, *_caveats(trial)),
-        sections=_sections(card, base, policy.settings),
+        describe=partial(_sections, card, base, policy.settings),
     )
 
 

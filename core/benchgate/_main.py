@@ -1,5 +1,6 @@
 """The `benchgate` program: find the command, and turn every way of ending into an exit code."""
 
+import gc
 import io
 import os
 import signal
@@ -39,6 +40,8 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    # Records hold no cycles, and collecting among a million of them doubles the time.
+    gc.set_threshold(1_000_000)
     code = _exit_code()
     with suppress(BadInput):
         for name, why in plugins().broken.items():

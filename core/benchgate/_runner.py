@@ -48,6 +48,7 @@ class Plan:
 
     suite: Suite
     cases: Sequence[Case]
+    digests: Sequence[str]
     root: Path
 
     @classmethod
@@ -63,7 +64,7 @@ class Plan:
         with blamed_on(f"settings of {kind.name}"):
             configured = configure(kind, settings or {}, root)
         listed = configured.cases(None if cases is None else root / cases)
-        return cls(configured, _checked(list(listed), cases or kind.name), root.absolute())
+        return cls(configured, *_checked(list(listed), cases or kind.name), root.absolute())
 
     def job(self, subject: str | Callable[..., Any], timeout: float = DEFAULT_TIMEOUT) -> Job:
         if not 0 < timeout <= 1e6:
@@ -96,15 +97,15 @@ class Plan:
         outcomes: list[Outcome | None] = [None] * len(self.cases)
         with closing(chosen().run(job, self.cases)) as results:
             for done, (index, result) in enumerate(results, 1):
-                outcomes[index] = _outcome(self.cases[index], result, redact)
+                outcomes[index] = self._outcome(index, result, redact)
                 if progress:
                     progress(done, len(self.cases))
         card = Scorecard(
             self.suite.name,
-            redact(job.name),
+            plain(redact(job.name)),
             (
-                outcome or _outcome(case, Result(Status.PENDING), redact)
-                for case, outcome in zip(self.cases, outcomes, strict=True)
+                outcome or self._outcome(index, Result(Status.PENDING), redact)
+                for index, outcome in enumerate(outcomes)
             ),
             definition,
             tuple(self.suite.rules),
@@ -118,6 +119,20 @@ class Plan:
             warnings.warn(f"{card.suite} gave no metrics: {explain(error)}", stacklevel=3)
             return card
 
+    def _outcome(self, index: int, result: Result, redact: Callable[[str], str]) -> Outcome:
+        case = self.cases[index]
+        return Outcome(
+            plain(case.id),
+            result.status,
+            0,
+            case.group,
+            self.digests[index],
+            result.detail and one_line(redact(result.detail)),
+            plain(case.values) | result.values if case.values else result.values,
+            bool(case.must_pass),
+            result.usage,
+        )
+
 
 def _numbers(metrics: dict[str, Any]) -> dict[str, float]:
     if strays := [key for key, value in metrics.items() if type(value) not in (int, float)]:
@@ -125,37 +140,23 @@ def _numbers(metrics: dict[str, Any]) -> dict[str, float]:
     return metrics
 
 
-def _checked(cases: list[Case], source: StrPath) -> list[Case]:
+def _checked(cases: list[Case], source: StrPath) -> tuple[list[Case], list[str]]:
     """In order of id and digested, before any subject can change one."""
     with blamed_on(source):
         if not cases:
             raise BadInput("there are no cases")
-        digested = sorted(map(_digested, cases), key=attrgetter("id"))
-        for one, other in pairwise(digested):
+        for case in cases:
+            if not (isinstance(case.id, str) and case.id and isinstance(case.group or "", str)):
+                raise BadInput(f"case {quoted(case.id)}: an id or a group must be text")
+        cases.sort(key=attrgetter("id"))
+        for one, other in pairwise(cases):
             if one.id == other.id:
                 raise BadInput(f"the id {quoted(one.id)} is repeated; give each case its own")
-    return digested
+        return cases, [case.digest or _digest(case) for case in cases]
 
 
-def _digested(case: Case) -> Case:
-    if not (isinstance(case.id, str) and case.id and isinstance(case.group, str | None)):
-        raise BadInput(f"case {quoted(case.id)}: an id or a group must be text")
-    if case.digest:
-        return case
+def _digest(case: Case) -> str:
     try:
-        return evolve(case, digest=digest([case.input, case.expected]))
+        return digest(case.input, case.expected)
     except (TypeError, ValueError) as error:
         raise BadInput(f"case {quoted(case.id)} needs a digest of its own: {error}") from None
-
-
-def _outcome(case: Case, result: Result, redact: Callable[[str], str]) -> Outcome:
-    return Outcome(
-        case.id,
-        result.status,
-        group=case.group,
-        digest=case.digest,
-        detail=result.detail and one_line(redact(result.detail)),
-        values=plain(case.values) | result.values,
-        must_pass=bool(case.must_pass),
-        usage=result.usage,
-    )

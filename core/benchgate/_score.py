@@ -49,7 +49,7 @@ class Score:
 
 def _confidence(outcome: Outcome) -> float:
     value = outcome.values.get("confidence")
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+    if not (isinstance(value, float) or type(value) is int) or not 0 <= value <= 1:
         raise BadInput(
             f"case {quoted(outcome.name)} has no confidence between 0 and 1; "
             "use a scorecard of a suite that records one"

@@ -21,10 +21,16 @@ SKIP_BUDGET = Fraction(5, 100)
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
 
 
-def digest(content: object) -> str:
-    """A short fingerprint of bytes, or of anything that JSON can hold."""
-    data = content if isinstance(content, bytes) else _canonical(content).encode()
-    return hashlib.sha256(data).hexdigest()[:16]
+def digest(*parts: object) -> str:
+    """A short fingerprint of text, bytes, and anything else that JSON can hold."""
+    found = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, str):
+            kind, data = b"s", part.encode(errors="surrogatepass")
+        else:
+            kind, data = (b"b", part) if type(part) is bytes else (b"j", _canonical(part).encode())
+        found.update(b"%b%d:%b" % (kind, len(data), data))
+    return found.hexdigest()[:16]
 
 
 class Status(StrEnum):
@@ -79,7 +85,7 @@ class Definition:
 
     @property
     def digest(self) -> str:
-        return digest([self.version, dict(self.settings)])
+        return digest(self.version, dict(self.settings))
 
 
 def _in_order(outcomes: Iterable[Outcome]) -> tuple[Outcome, ...]:

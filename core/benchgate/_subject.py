@@ -2,7 +2,6 @@
 
 import importlib
 import importlib.util
-import inspect
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
@@ -53,7 +52,7 @@ class Function(Subject):
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         answer = self._function(*inputs)
-        if inspect.isawaitable(answer):
+        if hasattr(answer, "__await__"):
             self._await = self._await or _event_loop(self._cleanup)
             answer = self._await(answer)
         return answer if isinstance(answer, Reply) else Reply(answer)
@@ -70,7 +69,7 @@ def _event_loop(cleanup: ExitStack) -> Callable[[Awaitable[Any]], Any]:
     runner = asyncio.Runner()
 
     def wait(answer: Awaitable[Any]) -> Any:
-        return runner.run(asyncio.wait_for(answer, None))
+        return runner.get_loop().run_until_complete(answer)
 
     try:
         asyncio.get_running_loop()

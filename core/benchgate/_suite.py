@@ -39,6 +39,8 @@ class Reply:
 
 
 def _status(value: bool | str) -> Status:
+    if type(value) is Status:
+        return value
     # Truthiness would let a partial score, or any message, count as a pass.
     if isinstance(value, str):
         return Status(value)

@@ -1,10 +1,11 @@
 """The verdict: plain data that writers draw."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from fractions import Fraction
+from functools import cached_property
 
-from attrs import frozen
+from attrs import field, frozen
 
 from ._pairing import Comparison
 from ._scorecard import Scorecard
@@ -52,16 +53,21 @@ class Check:
 
 @frozen
 class Verdict:
-    """True only on a pass. `sections` are the suite's; a check carries those that explain it."""
+    """True only on a pass."""
 
     checks: tuple[Check, ...]
     card: Scorecard | None = None
     base: Scorecard | None = None
     comparison: Comparison | None = None
     notes: tuple[str, ...] = ()
-    sections: tuple[Table, ...] = ()
     counts_only: bool = False
     gate: str | None = None
+    describe: Callable[[], tuple[Table, ...]] = field(default=tuple, eq=False)
+
+    @cached_property
+    def sections(self) -> tuple[Table, ...]:
+        """The suite's figures, worked out for the writers that show them."""
+        return self.describe()
 
     @property
     def verdict(self) -> Answer:

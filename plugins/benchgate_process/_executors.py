@@ -7,7 +7,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from benchgate import BadInput, Case, Executor, Job, Result, Spec, Status, SubjectError, Usage
+from benchgate import BadInput, Case, Executor, Job, Result, Spec, Status, SubjectError
 
 from ._child import Child
 from ._subjects import GRACE
@@ -34,7 +34,9 @@ class Isolated(Executor):
 
     def run(self, job: Job, cases: Sequence[Case]) -> Generator[tuple[int, Result], None, None]:
         import cloudpickle
+        import msgspec
 
+        results = msgspec.json.Decoder(Result)
         root = job.subject.root if isinstance(job.subject, Spec) else Path()
         # Two layers, since the child needs our import path before it can unpickle the job.
         greeting = pickle.dumps(
@@ -51,7 +53,7 @@ class Isolated(Executor):
                     while batch := cases[done : done + _BATCH]:
                         child.send(cloudpickle.dumps([_fields(case) for case in batch]))
                         for _ in batch:
-                            yield done, _result(child.read_line(job.timeout))
+                            yield done, results.decode(child.read_line(job.timeout))
                             done += 1
                     child.close(GRACE)
                 except SubjectError as error:
@@ -71,8 +73,3 @@ def _await_start(child: Child, job: Job) -> None:
 def _fields(case: Case) -> tuple[object, ...]:
     # A tuple pickles several times faster than a record.
     return case.id, case.input, case.expected, case.group, case.must_pass, case.digest, case.values
-
-
-def _result(line: bytes) -> Result:
-    status, detail, values, usage = json.loads(line)
-    return Result(status, detail, values, usage and Usage(*usage))

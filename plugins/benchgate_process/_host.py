@@ -1,14 +1,14 @@
 """The child of the `process` executor: batches of cases in, one line for each result out."""
 
-import json
 import os
 import pickle
 import sys
 from contextlib import ExitStack
 
-from attrs import astuple
+import msgspec
 
 from benchgate import BadInput, Case, explain
+from benchgate.text import printable
 
 
 def main() -> None:
@@ -19,7 +19,7 @@ def main() -> None:
 
     def reply(message: object) -> None:
         # At once, so that a crash is blamed on the right case.
-        replies.write(json.dumps(message).encode() + b"\n")
+        replies.write(msgspec.json.encode(message) + b"\n")
         replies.flush()
 
     sys.path[:], job = pickle.load(requests)
@@ -27,14 +27,12 @@ def main() -> None:
         try:
             score = stack.enter_context(pickle.loads(job).open())
         except BadInput as error:
-            return reply(explain(error))
+            return reply(printable(explain(error)))
         reply(None)
         while requests.peek(1):
             for name, given, expected, group, must_pass, digest, values in pickle.load(requests):
                 more = {"group": group, "must_pass": must_pass, "digest": digest, "values": values}
-                result = score(Case(name, given, expected, **more))
-                usage = result.usage and astuple(result.usage)
-                reply([result.status, result.detail, result.values, usage])
+                reply(score(Case(name, given, expected, **more)))
     return None
 
 

@@ -19,7 +19,7 @@ _LONGEST_LABEL = 200
 def parse_answer(answer: Any) -> tuple[str, float]:
     """Take a pair, a mapping, either of those as JSON, or a line such as `code 0.9`."""
     parts = _from_text(answer.strip()) if isinstance(answer, str) else answer
-    if isinstance(parts, tuple | list) and len(parts) == 2:
+    if isinstance(parts, (tuple, list)) and len(parts) == 2:
         return _label(parts[0]), _confidence(parts[1])
     if not isinstance(parts, Mapping):
         raise SubjectError(f"expected (label, confidence), not {quoted(answer)}")
@@ -41,7 +41,7 @@ def _from_text(text: str) -> Any:
 
 
 def _label(label: Any) -> str:
-    if not isinstance(label, str | Integral) or not 0 < len(str(label).strip()) <= _LONGEST_LABEL:
+    if not isinstance(label, (str, Integral)) or not 0 < len(str(label).strip()) <= _LONGEST_LABEL:
         raise SubjectError(f"expected a label, not {quoted(label)}")
     return str(label).strip()
 
@@ -54,7 +54,7 @@ def _confidence(confidence: Any) -> float:
             number = float(text[:-1] + "e-2" if text.endswith("%") else text)
         except ValueError:
             number = None
-    elif isinstance(confidence, float | Real) and not isinstance(confidence, bool):
+    elif isinstance(confidence, (float, Real)) and not isinstance(confidence, bool):
         number = float(confidence)
     if number is None or not 0 <= number <= 1 + _ROUNDING:
         raise SubjectError(f"expected a confidence from 0 to 1, not {quoted(confidence)}")

@@ -6,6 +6,7 @@ from fractions import Fraction
 from benchgate import DEFAULT_TRUST, Outcome, Score, Scorecard, Status, Table
 from benchgate.stats import wilson
 
+Tally = Counter[tuple[Status, str, str]]
 _BINS = 10
 _CONFUSIONS_SHOWN = 10
 
@@ -17,7 +18,7 @@ def label_of(outcome: Outcome) -> str:
 def metrics(card: Scorecard) -> dict[str, float]:
     if not card.passed + card.failed:
         return {}
-    score, labels = Score.of(card), _by_label(card)
+    score, labels = Score.of(card), _by_label(_tally(card))
     low, high = wilson(card.passed, card.counted)
     return {
         "accuracy": card.passed / card.counted,
@@ -40,7 +41,8 @@ def metrics(card: Scorecard) -> dict[str, float]:
 def sections(card: Scorecard, trust: float | Fraction) -> list[Table]:
     if not card.passed + card.failed:
         return []
-    score, labels = Score.of(card, trust), _by_label(card)
+    score, tally = Score.of(card, trust), _tally(card)
+    labels = _by_label(tally)
     summary = [
         (f"trusted (at {score.trust:g} or above)", f"{score.trusted / card.counted:.1%}"),
         ("confidently wrong", f"{len(score.confidently_wrong):,}"),
@@ -48,8 +50,7 @@ def sections(card: Scorecard, trust: float | Fraction) -> list[Table]:
         ("calibration error", f"{_calibration_error(card):.3f}"),
         ("macro F1", f"{_macro_f1(labels):.3f}"),
     ]
-    failed = (outcome for outcome in card.outcomes if outcome.status is Status.FAILED)
-    confusions = Counter((label_of(o), str(o.values.get("answer"))) for o in failed)
+    confusions = Counter({key[1:]: n for key, n in tally.items() if key[0] is Status.FAILED})
     return [
         Table("Routing", ["", ""], summary),
         Table(
@@ -84,15 +85,20 @@ def thresholds(score: Score) -> Table:
     return Table("The challenger at other thresholds", columns, rows)
 
 
-def _answered(card: Scorecard) -> list[Outcome]:
-    return [o for o in card.outcomes if o.status is Status.PASSED or o.status is Status.FAILED]
+def _tally(card: Scorecard) -> Tally:
+    """How often each status, label and answer came together."""
+    return Counter((o.status, label_of(o), str(o.values.get("answer", ""))) for o in card.outcomes)
 
 
-def _by_label(card: Scorecard) -> dict[str, tuple[float, float, float, float]]:
+def _by_label(tally: Tally) -> dict[str, tuple[float, float, float, float]]:
     """Cases, precision, recall and F1. An errored case lowers its label's recall."""
-    cases = Counter(label_of(o) for o in card.outcomes if o.status is not Status.SKIPPED)
-    chosen = Counter(str(outcome.values.get("answer")) for outcome in _answered(card))
-    right = Counter(label_of(o) for o in card.outcomes if o.status is Status.PASSED)
+    cases, chosen, right = Counter[str](), Counter[str](), Counter[str]()
+    for (status, label, answer), number in tally.items():
+        if status is not Status.SKIPPED:
+            cases[label] += number
+            chosen[answer] += number
+        if status is Status.PASSED:
+            right[label] += number
     return {
         label: (
             total,
@@ -111,8 +117,9 @@ def _macro_f1(labels: dict[str, tuple[float, float, float, float]]) -> float:
 def _calibration_error(card: Scorecard) -> float:
     """The gap between confidence and accuracy, over ten equal bins weighted by their cases."""
     gaps: defaultdict[int, float] = defaultdict(float)
-    for outcome in (answered := _answered(card)):
-        confidence = outcome.values["confidence"]
-        right = outcome.status is Status.PASSED
-        gaps[min(int(confidence * _BINS), _BINS - 1)] += confidence - right
-    return sum(map(abs, gaps.values())) / len(answered)
+    rightness = {Status.PASSED: 1, Status.FAILED: 0}
+    for outcome in card.outcomes:
+        if (right := rightness.get(outcome.status)) is not None:
+            confidence = outcome.values["confidence"]
+            gaps[min(int(confidence * _BINS), _BINS - 1)] += confidence - right
+    return sum(map(abs, gaps.values())) / (card.passed + card.failed)

@@ -1,6 +1,7 @@
 """The suite."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -54,7 +55,7 @@ class RouteBench(Suite):
         }
         optional = {"id": ("id",), "must_pass": ("must_pass",)}
         rows = read_table(source or requests("test"), required, optional, hint=_HINT)
-        return identify(_cases(rows))
+        return identify(rows, partial(_case, {}))
 
     def score(self, case: Case, subject: Ask) -> Result:
         label, confidence = parse_answer(subject(case.input).value)
@@ -75,12 +76,16 @@ class RouteBench(Suite):
         return _figures.sections(card, settings.get("trust", DEFAULT_TRUST))
 
 
-def _cases(rows: Iterable[Row]) -> Iterator[tuple[Row, Case]]:
-    spellings: dict[str, tuple[str, str]] = {}
-    for row in rows:
-        text, label = canonical(row.required("text")), row.required("label")
-        spelling, place = spellings.setdefault(label.casefold(), (label, row.place))
-        if label != spelling:
-            raise row.error(f"the label {quoted(label)} is {quoted(spelling)} on {place}; use one")
-        more: dict[str, Any] = {"digest": digest([text, label]), "values": {"label": label}}
-        yield row, Case("", row.raw("text"), label, must_pass=row.flag("must_pass"), **more)
+def _case(spellings: dict[str, tuple[str, str]], name: str, row: Row) -> Case:
+    text, label = canonical(row.required("text")), row.required("label")
+    spelling, place = spellings.setdefault(label.casefold(), (label, row.place))
+    if label != spelling:
+        raise row.error(f"the label {quoted(label)} is {quoted(spelling)} on {place}; use one")
+    return Case(
+        name,
+        row.raw("text"),
+        label,
+        must_pass=row.flag("must_pass"),
+        digest=digest(text, label),
+        values={"label": label},
+    )

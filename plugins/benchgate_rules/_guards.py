@@ -1,14 +1,17 @@
 """The guards that hold beside every pass/fail rule."""
 
+from collections.abc import Iterable
+from itertools import repeat
+
 from benchgate import BadInput, Check, Outcome, Rule, Status, Trial, units
 from benchgate.text import count, one_line, percent, some
 
 
-def _with_baseline(trial: Trial) -> list[tuple[Outcome, Outcome | None]]:
+def _with_baseline(trial: Trial) -> Iterable[tuple[Outcome, Outcome | None]]:
     if trial.base is None:
-        return [(outcome, None) for outcome in trial.card.outcomes]
+        return zip(trial.card.outcomes, repeat(None))
     trial.pair()
-    return list(zip(trial.card.outcomes, trial.base.outcomes, strict=True))
+    return zip(trial.card.outcomes, trial.base.outcomes, strict=True)
 
 
 class _Budgeted(Rule):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from attrs import evolve
 
@@ -35,17 +35,18 @@ class Ids:
         return name
 
 
-def identify(cases: Iterable[tuple[Row, Case]]) -> Iterator[Case]:
-    """Give each case its row's `id`, or where the file has none, one made from its text.
+def identify(rows: Iterable[Row], make: Callable[[str, Row], Case]) -> Iterator[Case]:
+    """Make each row's case, with its `id`, or where the file has none, one made from its text.
 
     Cases with the same text and no ids form a group, so that copies add no evidence.
     """
     ids = Ids()
     unnamed: defaultdict[str, list[Case]] = defaultdict(list)
-    for row, case in cases:
+    for row in rows:
         if "id" in row.cells:
-            yield evolve(case, id=ids.claim(row))
+            yield make(ids.claim(row), row)
         else:
+            case = make("", row)
             unnamed[canonical(case.input)].append(case)
     for text, copies in unnamed.items():
         name = "-".join([*_WORD.findall(text[:200].lower())[:4], digest(text)[:10]])

@@ -1,7 +1,7 @@
 """Rows from JSON Lines, a JSON list, or an object that holds one list."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -13,13 +13,18 @@ from ._row import Row
 
 
 def json_rows(source: Source, header: Header) -> Iterator[Row]:
-    columns: Callable[[tuple[str, ...]], list[str]] = lru_cache(header.columns)
+    @lru_cache
+    def renamed(names: tuple[str, ...]) -> list[str] | None:
+        columns = header.columns(names)
+        return None if columns == list(names) else columns
+
     for place, record in _records(source, header):
-        row = Row(source.path, place, {})
+        row = Row(source.path, place, record)
         if not isinstance(record, dict):
             raise row.error(f"expected an object with named fields, not {quoted(record)}")
         try:
-            row.cells.update(zip(columns(tuple(record)), record.values(), strict=True))
+            if columns := renamed(tuple(record)):
+                row.cells = dict(zip(columns, record.values(), strict=True))
         except BadInput as error:
             raise row.error(str(error)) from None
         yield row

@@ -1,7 +1,7 @@
 """A plain table of results, read as a scorecard."""
 
 from benchgate import Outcome, Reader, Scorecard, Source, Status, digest
-from benchgate.text import one_line
+from benchgate.text import one_line, quoted
 
 from ._cases import Ids, canonical
 from ._row import NO, YES, Row
@@ -11,7 +11,9 @@ _REQUIRED = {"id": ("id",), "passed": ("passed",)}
 _OPTIONAL = {name: (name,) for name in ("error", "input", "must_pass", "skipped")}
 _HINT = "Give a scorecard, or a table of results with `id` and `passed`."
 _NO_ERROR = NO - {"fail", "failed"} | {"", "none", "null", "-", "n/a", "na"}
-_UNSCORED = {
+_STATUSES = {
+    **dict.fromkeys(YES - {"x"}, Status.PASSED),
+    **dict.fromkeys(NO, Status.FAILED),
     "error": Status.ERROR,
     "errored": Status.ERROR,
     "skip": Status.SKIPPED,
@@ -36,9 +38,11 @@ class ResultsTable(Reader):
 
 
 def _outcome(row: Row, name: str) -> Outcome:
+    if _OPTIONAL.keys().isdisjoint(row.cells):
+        return Outcome(name, _passed(row))
     error = str(row.cells.get("error") or "").strip()
     error = "" if error.lower() in _NO_ERROR else error
-    status = Status.ERROR if error else _status(row)
+    status = Status.ERROR if error else Status.SKIPPED if row.flag("skipped") else _passed(row)
     if row.maybe_cut and status is Status.FAILED:
         # The missing cell could have been this case's error, or its `must_pass`.
         raise row.error("the file may have been cut off here; if it is whole, add a line end")
@@ -47,11 +51,13 @@ def _outcome(row: Row, name: str) -> Outcome:
     return Outcome(name, status, digest=content, detail=detail, must_pass=row.flag("must_pass"))
 
 
-def _status(row: Row) -> Status:
-    if row.flag("skipped"):
-        return Status.SKIPPED
-    word = row.required("passed").lower()
-    return _UNSCORED.get(word) or (Status.PASSED if row.flag("passed") else Status.FAILED)
+def _passed(row: Row) -> Status:
+    if type(word := row.cells.get("passed")) is bool:
+        return _STATUSES["true" if word else "false"]
+    word = row.required("passed")
+    if status := _STATUSES.get(word.lower()):
+        return status
+    raise row.error(f"`passed` must be true or false (or 1 or 0), not {quoted(word)}")
 
 
 def _content(row: Row) -> str | None:

@@ -28,7 +28,9 @@ class Row:
     def raw(self, column: str) -> str:
         """The cell as text, with its white space; "" if there is none."""
         value = self.cells.get(column)
-        if isinstance(value, list | dict):
+        if type(value) is str:
+            return value
+        if isinstance(value, (list, dict)):
             raise self.error(f"`{column}` must be text, not {quoted(value)}")
         return "" if value is None else str(value)
 
@@ -36,12 +38,15 @@ class Row:
         return self.raw(column).strip()
 
     def required(self, column: str) -> str:
-        if not (text := self.text(column)):
+        value = self.cells.get(column)
+        if not (text := value.strip() if type(value) is str else self.text(column)):
             raise self.error(f"`{column}` is empty")
         return text
 
     def flag(self, column: str) -> bool:
         """Yes or no, however it is spelled. An empty cell is no."""
+        if column not in self.cells:
+            return False
         word = self.text(column).lower()
         if word and word not in YES and word not in NO:
             raise self.error(f"`{column}` must be true or false (or 1 or 0), not {quoted(word)}")

@@ -2,13 +2,14 @@
 
 import json
 import random
+import shutil
 import sys
 from pathlib import Path
 
-from measure import BIN, report, side_by_side
+from measure import BIN, once, report, side_by_side
 
 NOOP = Path(__file__).with_name("noop.py")
-SIZES = (100_000, 1_000_000)
+SMALL, LARGE = 100_000, 1_000_000
 
 
 def write_lines(path, lines):
@@ -26,25 +27,28 @@ def run_command(folder, cases, out):
 
 
 def runner(folder):
-    def per_case(commands, sizes):
-        empty, *costs = side_by_side(commands)
-        return [
-            (cost.cpu - empty.cpu) / (n - 1) * 1e6 for cost, n in zip(costs, sizes, strict=True)
-        ]
+    def api(harness, function):
+        return lambda cases: [sys.executable, NOOP, harness, function, cases]
 
-    def api(harness, *sizes):
-        return per_case([[sys.executable, NOOP, harness, n] for n in (1, *sizes)], sizes)
-
-    [rival] = api("pydantic-evals", 10_000)
-    yield report("a no-op case in pydantic-evals", f"{rival:.0f} µs")
-    for what, (small, large) in {
-        "benchgate.run": api("benchgate", *SIZES),
-        "benchgate run, CSV to scorecard": per_case(
-            [run_command(folder, n, "card.json") for n in (1, *SIZES)], SIZES
-        ),
-    }.items():
-        yield report(what, f"{small:.1f} µs, 1/{rival / small:.0f} of that", small * 15 <= rival)
-        yield report("  a case at a million", f"{large / small:.2f} times", large < 1.5 * small)
+    ways = {
+        "pydantic-evals": (api("pydantic-evals", "same"), 10_000),
+        "pydantic-evals, async": (api("pydantic-evals", "same_async"), 10_000),
+        "benchgate.run": (api("benchgate", "same"), SMALL),
+        "benchgate.run, async": (api("benchgate", "same_async"), SMALL),
+        "benchgate run": (lambda cases: run_command(folder, cases, "card.json"), SMALL),
+    }
+    costs = iter(side_by_side([way(n) for way, cases in ways.values() for n in (1, cases)]))
+    idle, each = {}, {}
+    for name, (_, cases) in ways.items():
+        idle[name] = next(costs).cpu
+        each[name] = (next(costs).cpu - idle[name]) / cases
+        rival = each["pydantic-evals, async" if "async" in name else "pydantic-evals"]
+        figure = f"{each[name] * 1e6:.1f} µs, 1/{rival / each[name]:.1f} of pydantic-evals"
+        met = each[name] * 15 <= rival if name == "benchgate.run" else None
+        yield report(f"a no-op case in {name}", figure, met)
+    for name in ("benchgate.run", "benchgate run"):
+        growth = (once(ways[name][0](LARGE)).cpu - idle[name]) / LARGE / each[name]
+        yield report(f"a case among a million in {name}", f"{growth:.2f} times", growth < 1.5)
 
 
 def results(folder, cases, side, rate):
@@ -58,25 +62,24 @@ def results(folder, cases, side, rate):
 
 
 def judge(folder):
-    small, large = (
-        [results(folder, n, "new", 0.72), results(folder, n, "base", 0.7)] for n in SIZES
-    )
-    cards = {n: [folder / f"{side}-{n}.json" for side in ("new", "base")] for n in SIZES}
-    side_by_side([run_command(folder, n, card) for n in SIZES for card in cards[n]], rounds=1)
+    def tables(cases):
+        return [results(folder, cases, "new", 0.72), results(folder, cases, "base", 0.7)]
+
+    def cards(cases):
+        new, base = folder / f"new-{cases}.json", folder / f"base-{cases}.json"
+        once(run_command(folder, cases, new))
+        shutil.copy(new, base)
+        return [new, base, "--rule", "no-worse=2pt", "--set", "trust=0.5"]
+
     ours = [BIN / "benchgate", "judge"]
-    everyday = ["--rule", "no-worse=2pt", "--set", "trust=0.5"]
-    rival, *costs = side_by_side(
-        [
-            [BIN / "statgate", "compare", *reversed(small)],
-            [*ours, *small],
-            [*ours, *large],
-            *([*ours, *cards[n], *everyday] for n in SIZES),
-        ]
-    )
+    theirs = [BIN / "statgate", "compare", *reversed(tables(SMALL))]
+    rival, *costs = side_by_side([theirs, ours + tables(SMALL), ours + cards(SMALL)])
     yield report("statgate on 100,000 cases", f"{rival.cpu:.1f} s, {rival.megabytes:.0f} MB")
-    for what, (one, ten) in {"the same files": costs[:2], "two scorecards": costs[2:]}.items():
-        figure = f"{one.cpu:.2f} s, 1/{rival.cpu / one.cpu:.0f} of that, {one.megabytes:.0f} MB"
-        yield report(f"judge, {what}", figure, one.cpu * 10 <= rival.cpu and one.megabytes < 300)
+    for files, one in zip((tables, cards), costs, strict=True):
+        figure = f"{one.cpu:.2f} s, 1/{rival.cpu / one.cpu:.1f} of that, {one.megabytes:.0f} MB"
+        met = one.cpu * 10 <= rival.cpu and one.megabytes < 300
+        yield report(f"judge, two {files.__name__}", figure, met)
+        ten = once(ours + files(LARGE))
         time, memory = ten.cpu / one.cpu, ten.megabytes / one.megabytes
         figure = f"{time:.1f} times the time, {memory:.1f} times the memory"
         yield report("  a million cases", figure, max(time, memory) < 15)

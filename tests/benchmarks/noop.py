@@ -1,4 +1,4 @@
-"""Run N cases that cost nothing through one harness: `noop.py HARNESS N`."""
+"""Run N cases that cost nothing through one harness: `noop.py HARNESS FUNCTION N`."""
 
 import sys
 
@@ -7,11 +7,15 @@ def same(text):
     return text
 
 
+async def same_async(text):
+    return text
+
+
 def route(text):
     return "chat", 0.5
 
 
-def with_benchgate(cases):
+def with_benchgate(cases, task):
     from benchgate import Case, Result, Suite, run
 
     class Echo(Suite):
@@ -23,16 +27,12 @@ def with_benchgate(cases):
         def score(self, case, subject):
             return Result(subject(case.input).value == case.expected)
 
-    assert run(Echo, same).passed == cases
+    assert run(Echo, task).passed == cases
 
 
-def with_pydantic_evals(cases):
+def with_pydantic_evals(cases, task):
     from pydantic_evals import Case, Dataset
     from pydantic_evals.evaluators import EqualsExpected
-
-    # Async is its quicker path: it sends a plain function to a thread.
-    async def task(text):
-        return text
 
     listed = [
         Case(name=f"case-{n}", inputs=f"text {n}", expected_output=f"text {n}")
@@ -43,6 +43,6 @@ def with_pydantic_evals(cases):
 
 
 if __name__ == "__main__":
-    {"benchgate": with_benchgate, "pydantic-evals": with_pydantic_evals}[sys.argv[1]](
-        int(sys.argv[2])
-    )
+    _, harness, function, cases = sys.argv
+    harnesses = {"benchgate": with_benchgate, "pydantic-evals": with_pydantic_evals}
+    harnesses[harness](int(cases), globals()[function])

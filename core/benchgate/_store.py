@@ -1,0 +1,30 @@
+"""Scorecards to and from files. The format is imported late, to keep `--help` quick."""
+
+from ._errors import BadInput, blamed_on
+from ._files import Source, StrPath, write_text
+from ._registry import plugins
+from ._scorecard import Scorecard
+
+
+def load(path: StrPath) -> Scorecard:
+    """Read a scorecard, or any file of results that a reader knows."""
+    from ._format import decode
+
+    source = Source(path)
+    if source.keys & {"outcomes", "definition"}:
+        with blamed_on(path):
+            return decode(source.text)
+    for kind in sorted(plugins().readers.values(), key=lambda kind: kind.fallback):
+        if (reader := kind()).knows(source):
+            return reader.read(source)
+    raise BadInput(f"{path}: is not a scorecard, and no reader knows it.{plugins().trouble}")
+
+
+def dumps(card: Scorecard) -> str:
+    from ._format import encode
+
+    return encode(card)
+
+
+def save(card: Scorecard, path: StrPath) -> None:
+    write_text(path, dumps(card))
