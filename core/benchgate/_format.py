@@ -3,6 +3,7 @@
 This one edge uses msgspec, which reads a large card several times faster than json and cattrs.
 """
 
+import math
 from operator import attrgetter
 from typing import Any
 
@@ -84,6 +85,9 @@ def decode(text: str) -> Scorecard:
 
 def encode(card: Scorecard) -> str:
     """One outcome a line, so that `diff` and `grep` work on it."""
+    # msgspec would write these as null, which no release could read back.
+    if strays := [name for name, value in card.metrics.items() if not math.isfinite(value)]:
+        raise BadInput(f"metrics: {strays[0]} is not a finite number")
     definition = card.definition
     head = {
         "version": VERSION,

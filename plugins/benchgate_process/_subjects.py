@@ -71,7 +71,7 @@ class Worker(Subject):
         self._child.send(json.dumps({"id": self._asked, "input": _one(inputs)}).encode() + b"\n")
         try:
             answer = self._parsed(self._child.read_line(self._spec.timeout))
-        except SubjectError:
+        except BaseException:
             # Whatever it says next could belong to this case, so start another.
             self._child.close()
             self._child = None

@@ -1,9 +1,10 @@
 """The suite."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
+from unicodedata import normalize
 
 from attrs import frozen
 
@@ -62,7 +63,7 @@ class RouteBench(Suite):
         values = {"answer": label, "confidence": confidence}
         if label == case.expected:
             return Result(True, values=values)
-        if label.casefold() == case.expected.casefold():
+        if _loosely(label) == _loosely(case.expected):
             raise SubjectError(f"answered {label!r}, but the cases spell it {case.expected!r}")
         return Result(False, f"{case.expected} taken for {label} at {confidence:.2f}", values)
 
@@ -76,9 +77,15 @@ class RouteBench(Suite):
         return _figures.sections(card, settings.get("trust", DEFAULT_TRUST))
 
 
+@lru_cache(maxsize=4096)
+def _loosely(label: str) -> str:
+    """Labels that differ only in how they were typed are a slip, and never two labels."""
+    return " ".join(normalize("NFKC", label).casefold().rstrip(".").split())
+
+
 def _case(spellings: dict[str, tuple[str, str]], name: str, row: Row) -> Case:
     text, label = canonical(row.required("text")), row.required("label")
-    spelling, place = spellings.setdefault(label.casefold(), (label, row.place))
+    spelling, place = spellings.setdefault(_loosely(label), (label, row.place))
     if label != spelling:
         raise row.error(f"the label {quoted(label)} is {quoted(spelling)} on {place}; use one")
     return Case(

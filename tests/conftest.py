@@ -1,0 +1,78 @@
+import gc
+import json
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def said(self):
+        """Both streams, with wrapping undone."""
+        return " ".join(f"{self.out} {self.err}".split())
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+@pytest.fixture
+def cli(capfd, monkeypatch):
+    """The installed `benchgate` entry point, called in this process."""
+    [script] = entry_points(group="console_scripts", name="benchgate")
+    handler, threshold = signal.getsignal(signal.SIGTERM), gc.get_threshold()
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["benchgate", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            script.load()()
+        ran = Ran(ended.value.code, *capfd.readouterr())
+        assert "broke with" not in ran.err
+        return ran
+
+    yield call
+    signal.signal(signal.SIGTERM, handler)
+    gc.set_threshold(*threshold)
+
+
+@pytest.fixture
+def spawn():
+    """`benchgate`, or another module, in a process of its own."""
+
+    def call(*arguments, module="benchgate", **environment):
+        command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+        return Ran(done.returncode, done.stdout, done.stderr)
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real data, kept beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        end = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        end("the real data is not in ../shared")
+    return folder

@@ -1,0 +1,215 @@
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from attrs import frozen
+
+import benchgate
+from benchgate import BadInput, Case, Reply, Result, Status, Suite, Usage
+from helpers import first_word, requests_file, write
+
+
+@frozen
+class Doubles(Suite):
+    name = "doubles"
+    size: int = 3
+    exact: bool = True
+    words: Path | None = None
+
+    def cases(self, source):
+        return [Case(f"n{n}", n, 2 * n) for n in range(self.size)]
+
+    def score(self, case, subject):
+        answer = subject(case.input).value
+        return answer if isinstance(answer, Result) else Result(answer == case.expected)
+
+
+def double(number):
+    return 2 * number
+
+
+def statuses(card):
+    return "".join(outcome.status[0] for outcome in card.outcomes)
+
+
+@pytest.mark.parametrize(
+    "raised", [ValueError("no"), SystemExit(0), asyncio.CancelledError(), RecursionError()]
+)
+def test_a_subject_that_raises_costs_one_case(raised):
+    def subject(number):
+        if number == 1:
+            raise raised
+        return 2 * number
+
+    card = benchgate.run(Doubles, subject)
+    assert statuses(card) == "pep"
+    assert type(raised).__name__ in card.outcomes[1].detail
+
+
+def test_ctrl_c_ends_the_run():
+    def subject(_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        benchgate.run(Doubles, subject)
+
+
+def test_an_async_subject_keeps_one_loop():
+    loops = set()
+
+    async def subject(number):
+        loops.add(asyncio.get_running_loop())
+        await asyncio.sleep(0)
+        return 2 * number if number else sys.exit()
+
+    async def in_a_notebook():
+        return benchgate.run(Doubles, subject)
+
+    assert statuses(benchgate.run(Doubles, subject)) == "epp"
+    assert len(loops) == 1
+    assert statuses(asyncio.run(in_a_notebook())) == "epp"
+
+
+def test_debug_prints_never_reach_standard_output(capfd):
+    def subject(number):
+        print("python")
+        os.write(1, b"native\n")
+        return 2 * number
+
+    assert benchgate.run(Doubles, subject).passed == 3
+    out, err = capfd.readouterr()
+    assert (out, err.split()) == ("", ["python", "native"] * 3)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        lambda: Result(0.3),
+        lambda: Result("wrong"),
+        lambda: Result(True, values={"x": float("nan")}),
+        lambda: Result(True, values={"x": object()}),
+    ],
+)
+def test_a_result_that_makes_no_sense_is_an_error(result):
+    assert statuses(benchgate.run(Doubles, lambda _: result())) == "eee"
+
+
+def test_values_and_details_are_stored_as_they_will_be_read():
+    values = {1: (np.float32(0.5), np.arange(2)), "file": os.fsdecode(b"\xff")}
+    card = benchgate.run(Doubles, lambda _: Result(np.True_, "two\nlines \udcff" * 99, values))
+    benchgate.save(card, "card.json")
+    assert benchgate.load("card.json") == card
+    assert card.outcomes[0].values["1"] == [0.5, [0, 1]]
+    assert card.outcomes[0].detail.startswith("two lines")
+    assert len(card.outcomes[0].detail) == 300
+
+
+def test_usage_is_recorded():
+    card = benchgate.run(Doubles, lambda n: Reply(2 * n, Usage(10, n, "small")))
+    assert card.outcomes[2].usage == Usage(10, 2, "small")
+
+
+def test_the_environments_secrets_stay_out_of_the_card(monkeypatch):
+    monkeypatch.setenv("SERVICE_API_KEY", "canary-0123456789")
+    card = benchgate.run(Doubles, "cmd:sh -c 'echo bad key canary-0123456789 >&2; exit 1'")
+    assert card.outcomes[0].detail == "exit code 1: bad key [redacted]"
+    assert "canary" not in benchgate.dumps(card)
+
+
+def test_settings_are_typed_and_define_the_run():
+    card = benchgate.run(Doubles, double, settings={"size": "5", "exact": "False", "words": "w"})
+    assert card.cases == 5
+    assert card.definition.settings == {"size": 5, "exact": False, "words": "w"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"sise": 1}, "Did you mean 'size'"),
+        ({"size": "2.5"}, "size: expected a whole number"),
+        ({"size": "many"}, "size: 'many' is not a finite number"),
+        ({"exact": "maybe"}, "exact: expected true or false"),
+        ({"size": 0}, "there are no cases"),
+    ],
+)
+def test_bad_settings(settings, message):
+    with pytest.raises(BadInput, match=message):
+        benchgate.run(Doubles, double, settings=settings)
+
+
+@pytest.mark.parametrize(
+    ("cases", "message"),
+    [
+        ([Case("a", 1), Case("a", 2)], "'a' is repeated"),
+        ([Case(1, 1)], "must be text"),
+        ([Case("a", object())], "needs a digest of its own"),
+    ],
+)
+def test_bad_cases_stop_the_run_before_it_starts(cases, message):
+    suite = type("Bad", (Doubles,), {"cases": lambda self, source: cases})
+    with pytest.raises(BadInput, match=message):
+        benchgate.run(suite, pytest.fail)
+
+
+def test_a_mistake_in_metrics_does_not_cost_the_run():
+    suite = type("Bad", (Doubles,), {"metrics": lambda self, card: {"mean": "high"}})
+    with pytest.warns(UserWarning, match="mean is not a number"):
+        assert benchgate.run(suite, double).passed == 3
+
+
+def test_the_same_run_gives_the_same_bytes_but_for_provenance(cli):
+    command = ["run", "route-bench", "--subject", "keywords", "--cases", requests_file()]
+    first = cli(*command).json
+    header, *rows = Path("cases.csv").read_text().splitlines(keepends=True)
+    write("cases.csv", header + "".join(reversed(rows)))
+    second = cli(*command).json
+    assert json.dumps(first | {"provenance": 0}) == json.dumps(second | {"provenance": 0})
+
+
+def test_provenance_follows_git():
+    def state():
+        found = benchgate.run("route-bench", first_word, "cases.csv").provenance
+        return found["commit"], found["dirty"]
+
+    def git(*words):
+        command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *words]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    requests_file()
+    assert state() == (None, None)
+    git("init"), git("add", "."), git("commit", "-m", "Add cases")
+    assert state() == (git("rev-parse", "HEAD"), False)
+    requests_file(cases=4)
+    assert state() == (git("rev-parse", "HEAD"), True)
+
+
+def test_a_run_that_scored_nothing_keeps_its_card_but_does_not_exit_0(cli):
+    ran = cli(
+        "run", "route-bench", "--subject", "cmd:false", "--cases", requests_file(), "--out", "c"
+    )
+    assert ran.code == 3
+    assert "exit code 1" in ran.out
+    assert benchgate.load("c").names(Status.ERROR)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--subject", "keyword"], "Did you mean 'keywords'"),
+        (["--subject", "router.py"], "file.py:name"),
+        (["--subject", "missing.py:route"], "No such file"),
+        (["--subject", "json:nothing"], "no attribute 'nothing'"),
+        (["--subject", "os:sep"], "not callable"),
+        (["--subject", "keywords", "--timeout", "nan"], "a timeout is above 0"),
+        (["--subject", "keywords", "--set", "text_column"], "KEY=VALUE"),
+    ],
+)
+def test_bad_usage(cli, options, message):
+    ran = cli("run", "route-bench", *options)
+    assert (ran.code, ran.out) == (2, "")
+    assert message in ran.err

@@ -1,0 +1,78 @@
+"""Cards and files for tests. In a run such as "PPFE", each letter is one case's status."""
+
+import shlex
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+from benchgate import Outcome, Scorecard, Status, save
+
+ROOT = Path(__file__).resolve().parents[1]
+PYTHON = shlex.quote(sys.executable)
+STATUSES = dict(zip("PFES?", Status, strict=True))
+
+
+def card(run, suite="sums", **more):
+    outcomes = [
+        Outcome(f"q{n:03}", STATUSES[letter], digest=f"content {n}") for n, letter in enumerate(run)
+    ]
+    return Scorecard(suite, "subject", outcomes, **more)
+
+
+def flips(cases, gained, lost):
+    """A challenger and a baseline, both of which pass every other case."""
+    same = "P" * (cases - gained - lost)
+    return card("P" * gained + "F" * lost + same), card("F" * gained + "P" * lost + same)
+
+
+def routed(*groups):
+    """A route-bench card from (how many, status, confidence[, label]) groups."""
+    outcomes = []
+    for number, letter, confidence, *label in groups:
+        values = {"label": label[0] if label else "code"}
+        if confidence is not None:
+            values |= {
+                "confidence": confidence,
+                "answer": values["label"] if letter == "P" else "x",
+            }
+        for _ in range(number):
+            outcomes.append(
+                Outcome(f"r{len(outcomes):03}", STATUSES[letter], 0, None, "d", "", values)
+            )
+    guards = ("confidently-wrong", "trusted-right", "label-loss")
+    return Scorecard("route-bench", "router", outcomes, rules=("beats=10pt",), guards=guards)
+
+
+def write(name, text):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else dedent(text).encode())
+    return path
+
+
+def saved(new, base):
+    save(new, "new.json")
+    save(base, "base.json")
+    return "new.json", "base.json"
+
+
+def table(name, run):
+    words = {"P": "1,", "F": "0,", "E": "0,crashed", "S": "skipped,", "?": "pending,"}
+    rows = [f"q{n:03},sum {n},{words[letter]}\n" for n, letter in enumerate(run)]
+    return write(name, "id,input,passed,error\n" + "".join(rows))
+
+
+def requests_file(name="cases.csv", cases=12):
+    """Requests whose first word is their label."""
+    labels = ["code", "chat", "extract"]
+    rows = [f"r{n:02},{labels[n % 3]} request {n},{labels[n % 3]}\n" for n in range(cases)]
+    return write(name, "id,text,label\n" + "".join(rows))
+
+
+def first_word(text):
+    return text.split()[0], 0.9
+
+
+def check(verdict, name):
+    [found] = [c for c in verdict.checks if c.rule.partition("=")[0] == name]
+    return found

@@ -1,0 +1,168 @@
+import csv
+import io
+import json
+
+import pytest
+
+import benchgate
+from benchgate import BadInput, load
+from helpers import first_word, requests_file, write
+
+ROWS = [
+    ["text", "label"],
+    ['code a "loop", or two; please', "code"],
+    ["chat über\nzwei Zeilen", "chat"],
+    ["chat about SQL", "code"],
+]
+RECORDS = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
+
+
+def sheet(rows=ROWS, **dialect):
+    csv.writer(text := io.StringIO(), **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def run(content, subject=first_word, name="cases"):
+    data = content if isinstance(content, bytes) else content.encode()
+    return benchgate.run("route-bench", subject, write(name, data))
+
+
+FORMS = {
+    "semicolons": sheet(delimiter=";"),
+    "tabs": sheet(delimiter="\t"),
+    "BOM": sheet().encode("utf-8-sig"),
+    "UTF-16": sheet(delimiter="\t").encode("utf-16"),
+    "all CRLF": sheet(lineterminator="\n").replace("\n", "\r\n"),
+    "all CR": sheet(lineterminator="\n").replace("\n", "\r"),
+    "all quoted": sheet(quoting=csv.QUOTE_ALL),
+    "no last line end": sheet().rstrip(),
+    "header case": sheet([[" Prompt", "CATEGORY "], *ROWS[1:]]),
+    "blank rows": sheet([[], ROWS[0], ["", ""], *ROWS[1:], [" "], []]),
+    "title": sheet([["Requests, March"], ["Exported", "today"], [], *ROWS], delimiter=";"),
+    "sep line": "sep=;\n" + sheet(delimiter=";"),
+    "title in brackets": "[draft] requests\n" + sheet(),
+    "row order": sheet([ROWS[0], *reversed(ROWS[1:])]),
+    "other columns": sheet([["", *reversed(row), "note", ""] for row in ROWS]),
+    "joined files": sheet(ROWS[:2]) + sheet([ROWS[0], *ROWS[2:]]),
+    "JSON": json.dumps(RECORDS, indent=2),
+    "JSON in an object": json.dumps({"name": "x", "tags": ["a"], "cases": RECORDS}),
+    "JSON Lines": "\n\n".join(map(json.dumps, RECORDS)).replace('"label"', '"Expected"'),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_how_a_file_was_saved_changes_nothing(form):
+    clean = run(sheet())
+    assert (clean.cases, clean.passed) == (3, 2)
+    assert run(FORMS[form]) == clean
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "cases: the file is empty"),
+        ("text,label\n", "cases: there are no cases"),
+        ("Title\nquestion;label\na;b\n", "line 2: no column is called `text` or .* text_column"),
+        ("text,prompt,label\na,b,c\n", "line 1: 'text' and 'prompt' could each be"),
+        ('text,label\n"a\nb",code\nc,\n', "line 4: `label` is empty"),
+        ("text,label\nhello, you,chat\n", "line 2: has 3 cells"),
+        ('text,label\na,code\n"b,code\nc,code\n', "line 3: a quoted cell does not close"),
+        ("text,label\na,code\nb", "line 3: the last row stops short"),
+        ("text,label\na,code\nb,Code\n", "line 3: the label 'Code' is 'code' on line 2"),
+        ("text,label\na,café\nb,cafe\u0301.\n", "line 3: the label .* on line 2"),
+        ("id,text,label\n1,a,code\n,b,code\n", "line 3: `id` is empty"),
+        ("text,label,must_pass\na,code,maybe\n", "line 2: `must_pass` must be true or false"),
+        ("a,code\ntext,label\nz,code\n", "line 1: looks like a row"),
+        ("text,label\na,b\ncafé,chat\n".encode("cp1252"), "line 3: this is not UTF-8"),
+        ('{"text": "a", "label": "b"}\n{"text": "c"}\n', "line 2: no column is called `label`"),
+        ('{"text": "a", "label": "b"}\n\n{"text": "c', "line 3: the JSON stops short"),
+        ('{"text": "a", "label": "b", "label": "c"}', "'label' is given twice"),
+        ('[{"text": "a", "label": "b"},\n{"text": "a",}]', "line 2: not valid JSON"),
+        ('[{"text": ["a"], "label": "b"}]', "item 1: `text` must be text"),
+        ('[["a", "b"]]', "item 1: expected an object"),
+        ('{"train": [{}], "test": [{}]}', "holds 2 lists"),
+    ],
+)
+def test_bad_input_names_the_place_and_the_cause(content, message):
+    with pytest.raises(BadInput, match=message):
+        run(content)
+
+
+def test_a_long_cell_is_read_whole():
+    assert run(f"text,label\ncode {'x' * 500_000},code\n").passed == 1
+
+
+def test_made_up_ids_are_readable_and_hold_only_words():
+    [outcome] = run(
+        "text,label\nWhere's card 4111 of me@example.com gone? Help me now,a\n"
+    ).outcomes
+    assert outcome.id.rpartition("-")[0] == "where-card-of-gone"
+
+
+def test_pasted_copies_of_a_request_add_no_evidence():
+    content = "text,label\n" + "code this,code\n" * 30 + "chat now,chat\n"
+    verdict = benchgate.judge(run(content), run(content, lambda _: ("chat", 0.1)))
+    assert verdict.comparison.cases == 31
+    assert verdict.verdict == "inconclusive"
+
+
+def test_a_results_table():
+    results = load(
+        write(
+            "results.csv",
+            """\
+            ID;Passed;Error;Must pass;Skipped
+            a;TRUE;;x;
+            b;no;None;;
+            c;1;out of memory;;
+            d;;TRUE;;
+            e;0;FALSE;;yes
+            f;Pending;;;
+            """,
+        )
+    )
+    assert [(o.status, o.detail, o.must_pass) for o in results.outcomes] == [
+        ("passed", "", True),
+        ("failed", "", False),
+        ("error", "out of memory", False),
+        ("error", "", False),
+        ("skipped", "", False),
+        ("pending", "", False),
+    ]
+
+
+def test_results_are_the_same_in_any_form_and_say_when_only_ids_match():
+    lines = write("a.jsonl", '{"id": 1, "passed": true}\n{"id": 2, "passed": false}\n')
+    verdict = benchgate.judge(
+        load(lines), load(write("b", "id,passed\n2,0\n1,1\n")), rules=["no-regressions"]
+    )
+    assert verdict
+    assert "by id alone" in verdict.notes[0]
+
+
+def answers(content):
+    write("answers", content)
+    found = benchgate.run("route-bench", "file:answers", requests_file(cases=2))
+    return [outcome.detail or outcome.status for outcome in found.outcomes]
+
+
+def test_answers_made_elsewhere():
+    assert answers("id;label;confidence\nr01;chat;0,9\nr00;code;1\nzz;a;1\n") == ["passed"] * 2
+    assert answers('{"prompt": "chat request 1", "output": ["chat", 1]}') == [
+        "answers has no answer for this case",
+        "passed",
+    ]
+    assert answers("id,text,output,error\nr00,old,code 1,\nr01,chat request 1,,busy\n") == [
+        "answers answers another text under this id",
+        "busy",
+    ]
+
+
+def test_the_right_labels_are_not_taken_for_answers():
+    found = answers("id,label,guess,confidence\nr00,code,chat,1\nr01,chat,code,1\n")
+    assert all("expected just `label` and `confidence`" in detail for detail in found)
+
+
+def test_an_answer_given_twice_is_bad_input():
+    with pytest.raises(BadInput, match="line 3: 'r00' is also answered on line 2"):
+        answers("id,output\nr00,a 1\nr00,b 1\n")
