@@ -36,6 +36,12 @@ def wheel(session: nox.Session) -> None:
     session.run("tox", "run", *session.posargs)
 
 
+@nox.session(python=False)
+def falsify(session: nox.Session) -> None:
+    """Plant defects one at a time, and fail unless the tests catch each."""
+    session.run("python", "tests/falsify/run.py", *session.posargs)
+
+
 @nox.session(reuse_venv=True)
 def bench(session: nox.Session) -> None:
     """Measure speed and memory beside rival tools."""

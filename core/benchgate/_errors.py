@@ -1,7 +1,9 @@
 """The three ways in which benchgate and its plugins say no."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class BadInput(ValueError):
@@ -29,4 +31,19 @@ def explain(error: BaseException) -> str:
     """An exception in a line. Ours speak for themselves; others need their type."""
     if isinstance(error, BadInput | SubjectError):
         return str(error)
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
+    return f"{type(error).__name__}: {error}".removesuffix(": ") + _where(error)
+
+
+def _where(error: BaseException) -> str:
+    """The last line of the user's own code that the exception passed through."""
+    import traceback
+
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        file, module = frame.f_code.co_filename, frame.f_globals.get("__name__", "")
+        if "site-packages" not in file and not _is_ours_or_pythons(module.partition(".")[0]):
+            return f" ({Path(file).name}, line {line})"
+    return ""
+
+
+def _is_ours_or_pythons(package: str) -> bool:
+    return package.startswith("benchgate") or package in sys.stdlib_module_names

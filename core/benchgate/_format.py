@@ -58,6 +58,7 @@ class _Card(_Versioned, forbid_unknown_fields=True):
 
 def decode(text: str) -> Scorecard:
     try:
+        # First, since a newer format may differ in any other way.
         version = msgspec.json.decode(text, type=_Versioned).version
         if version != VERSION:
             age = "newer than this release reads; upgrade benchgate" if version > 0 else "unknown"

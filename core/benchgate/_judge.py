@@ -15,6 +15,9 @@ from ._scorecard import Scorecard, Status
 from ._verdict import Answer, Check, Table, Verdict
 from .text import count, quoted, some
 
+# Beyond this share the baseline had an outage, and what it did answer is in doubt too.
+_MOST_BASE_ERRORS = 0.25
+
 
 def judge(
     card: Scorecard,
@@ -73,13 +76,19 @@ def _checks(policy: Policy, trial: Trial) -> tuple[Check, ...]:
     if trial.base is not None:
         require_finished(trial.base, "baseline")
     checks = tuple(_apply(policy.rules, trial))
-    if trial.base is None or not trial.base.errors or Verdict(checks):
+    if trial.base is None or trial.comparison is None or not trial.base.errors:
         return checks
-    if not Verdict(tuple(_apply(policy.rules, evolve(trial, base_errors_pass=False)))):
+    if Verdict(checks):
+        if trial.base.errors <= _MOST_BASE_ERRORS * trial.base.counted:
+            return checks
+        harm = "is too many for a baseline"
+    elif Verdict(tuple(_apply(policy.rules, evolve(trial, base_errors_pass=False)))):
+        harm = "decides the verdict"
+    else:
         return checks
     reason = (
-        f"the verdict turns on {count(trial.base.errors)} where the baseline errored "
-        f"({some(trial.base.names(Status.ERROR), 10)}). Fix that and run the baseline again."
+        f"the baseline errored on {count(trial.base.errors)} "
+        f"({some(trial.base.names(Status.ERROR), 10)}), which {harm}. Fix that and run it again."
     )
     return (Check("baseline-errors", Answer.REFUSED, reason), *checks)
 
@@ -116,6 +125,8 @@ def _caveats(trial: Trial) -> Iterator[str]:
         return
     if trial.base.errors:
         yield f"The baseline errored on {count(trial.base.errors)}, read here as its passes."
+    if not trial.base.passed:
+        yield "The baseline passed no case. Check that it works, and suits these cases."
     if any(outcome.digest is None for outcome in trial.card.outcomes):
         yield "Cases were matched by id alone: the files do not record their content."
     if trial.comparison.evidence[0] < 0.99 * trial.comparison.cases:

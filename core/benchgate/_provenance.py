@@ -11,6 +11,8 @@ from ._registry import plugins
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 _SHORTEST_SECRET = 8
+_SHORTEST_END = 16
+_BLANK = "[redacted]"
 
 
 def provenance(root: Path) -> dict[str, Any]:
@@ -47,6 +49,13 @@ def redactor() -> Callable[[str], str]:
         for name, value in os.environ.items()
         if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET
     ]
-    longest_first = sorted(secrets, key=len, reverse=True)
-    pattern = re.compile("|".join(map(re.escape, longest_first)))
-    return partial(pattern.sub, "[redacted]") if secrets else str
+    return partial(_redact, sorted(secrets, key=len, reverse=True))
+
+
+def _redact(secrets: list[str], text: str) -> str:
+    for secret in secrets:
+        # A message that was shortened may hold just one end of it.
+        if secret[:_SHORTEST_END] in text or secret[-_SHORTEST_END:] in text:
+            for size in range(len(secret), min(len(secret), _SHORTEST_END) - 1, -1):
+                text = text.replace(secret[:size], _BLANK).replace(secret[-size:], _BLANK)
+    return text

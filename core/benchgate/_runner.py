@@ -24,6 +24,8 @@ from ._suite import Case, Result, Suite
 from .text import one_line, quoted, unknown
 
 DEFAULT_TIMEOUT = 60.0
+# A subject that has given nothing but errors, for this many cases and seconds, is given up on.
+_TRIES, _PATIENCE = 5, 240
 Progress = Callable[[int, int], None]
 _PYTHON_SPEC = re.compile(r"(.+\.py|\w+(\.\w+)*):\w+(\.\w+)*")
 
@@ -63,6 +65,8 @@ class Plan:
         kind = plugins().suites.named(suite) if isinstance(suite, str) else suite
         with blamed_on(f"settings of {kind.name}"):
             configured = configure(kind, settings or {}, root)
+        if cases is not None and not (root / cases).exists():
+            raise BadInput(f"{root / cases}: cannot be read: there is no such file or folder")
         listed = configured.cases(None if cases is None else root / cases)
         return cls(configured, *_checked(list(listed), cases or kind.name), root.absolute())
 
@@ -95,11 +99,15 @@ class Plan:
         definition = Definition(self.suite.version, plain(self.suite.definition()))
         origin, redact, started = provenance(self.root), redactor(), time.monotonic()
         outcomes: list[Outcome | None] = [None] * len(self.cases)
+        works = False
         with closing(chosen().run(job, self.cases)) as results:
             for done, (index, result) in enumerate(results, 1):
                 outcomes[index] = self._outcome(index, result, redact)
                 if progress:
                     progress(done, len(self.cases))
+                works = works or result.status is not Status.ERROR
+                if not works and done >= _TRIES and time.monotonic() - started > _PATIENCE:
+                    break
         card = Scorecard(
             self.suite.name,
             plain(redact(job.name)),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from benchgate import BadInput, cli
+from benchgate import BadInput, Verdict, cli
 from benchgate.text import unknown
 
 from ._config import read_config
@@ -31,4 +31,12 @@ def gate_command(
     # A mistake in the last gate must not wait for the first one's run.
     matches = [Match(found, name) for name in dict.fromkeys(names or found.gates)]
     cli.check_out(out, [found.path, *(path for match in matches for path in match.inputs)])
-    return output.verdicts([match.play() for match in matches])
+    verdicts: list[Verdict] = []
+    try:
+        verdicts.extend(match.play() for match in matches)
+    except BadInput:
+        # Not to the output, where some of the gates could be taken for all.
+        for verdict in verdicts:
+            cli.say(f"benchgate: gate {verdict.gate} had finished: {verdict.verdict}")
+        raise
+    return output.verdicts(verdicts)

@@ -1,5 +1,7 @@
 """One gate: checked before anything runs, then run and judged."""
 
+import os
+import re
 from itertools import zip_longest
 from pathlib import Path
 
@@ -25,6 +27,8 @@ from benchgate import (
 
 from ._config import Config
 
+_FILE_NAME = re.compile(r"[^:]*\.(json|jsonl|csv|tsv)")
+
 
 class Match:
     def __init__(self, config: Config, name: str) -> None:
@@ -36,15 +40,23 @@ class Match:
         self.inputs = [path for spec in named for path in cli.files_in(spec, root)]
         with blamed_on(self._place):
             self._plan = Plan.of(gate.suite, gate.cases, gate.run, root)
-            self._challenger = self._plan.job(gate.challenger, gate.timeout)
+            self._challenger = self._job(gate.challenger)
             self._baseline = None if gate.baseline is None else self._side(gate.baseline, root)
             self._forecasts = self._forecast()
 
+    def _job(self, subject: str) -> Job:
+        job = self._plan.job(subject, self._gate.timeout)
+        # Opening finds a missing program or file. Python code may be slow to load, so it waits.
+        if not job.is_imported:
+            with job.open():
+                pass
+        return job
+
     def _side(self, baseline: str, root: Path) -> Job | Scorecard:
-        is_spec = baseline in self._plan.suite.baselines or ":" in baseline
-        if not is_spec and ("." in baseline or "/" in baseline):
+        is_file = os.path.exists(root / baseline) or _FILE_NAME.fullmatch(baseline)  # noqa: PTH110
+        if is_file and baseline not in self._plan.suite.baselines:
             return self._stored(root / baseline)
-        job = self._plan.job(baseline, self._gate.timeout)
+        job = self._job(baseline)
         if _same_subject(baseline, self._gate.challenger, root):
             raise BadInput(f"{baseline} is given as both sides; name what it would replace")
         return job
@@ -74,12 +86,11 @@ class Match:
         gate, base = self._gate, self._baseline
         with blamed_on(self._place):
             write_text(self._kept / ".gitignore", "*\n")
-            # A run that is cut short must not leave last time's cards to be taken for its own.
-            self._card_path("challenger").unlink(missing_ok=True)
-            if isinstance(base, Job):
-                self._card_path("baseline").unlink(missing_ok=True)
             card = self._run(self._challenger, "challenger")
-            base = self._run(base, "baseline") if isinstance(base, Job) else base
+            if isinstance(base, Job):
+                # If its run is cut short, last time's baseline must not be taken for this one's.
+                self._card_path("baseline").unlink(missing_ok=True)
+                base = self._run(base, "baseline")
             verdict = judge(
                 card, base, rules=gate.rules, settings=gate.judge, counts_only=gate.counts_only
             )

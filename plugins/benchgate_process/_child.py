@@ -128,7 +128,9 @@ class Child:
 
 
 def _timed_out(timeout: float) -> SubjectError:
-    return SubjectError(f"timed out after {timeout:g} s; raise the timeout if it needs longer")
+    return SubjectError(
+        f"timed out after {timeout:g} s; does it need longer, or not flush its output?"
+    )
 
 
 def _how_it_ended(code: int) -> str:

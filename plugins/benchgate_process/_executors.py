@@ -48,7 +48,12 @@ class Isolated(Executor):
                 Child([sys.executable, "-P", "-m", f"{__package__}._host"], root)
             ) as child:
                 child.send(greeting)
-                _await_start(child, job)
+                if problem := _start_problem(child, job):
+                    if not done:
+                        raise BadInput(problem)
+                    # Keep what was done; the rest stays pending.
+                    yield done, Result(Status.ERROR, problem)
+                    return
                 try:
                     while batch := cases[done : done + _BATCH]:
                         child.send(cloudpickle.dumps([_fields(case) for case in batch]))
@@ -61,13 +66,11 @@ class Isolated(Executor):
                     done += 1
 
 
-def _await_start(child: Child, job: Job) -> None:
+def _start_problem(child: Child, job: Job) -> str:
     try:
-        problem = json.loads(child.read_line(max(job.timeout * _START_ALLOWANCE, 10)))
+        return str(json.loads(child.read_line(max(job.timeout * _START_ALLOWANCE, 10))) or "")
     except SubjectError as error:
-        problem = f"cannot load the subject {job.name}: {error}"
-    if problem:
-        raise BadInput(problem)
+        return f"cannot load the subject {job.name}: {error}"
 
 
 def _fields(case: Case) -> tuple[object, ...]:

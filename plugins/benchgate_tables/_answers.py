@@ -3,9 +3,8 @@
 from typing import Any
 
 from benchgate import BadInput, Case, Reply, Source, Spec, Subject, SubjectError
-from benchgate.text import quoted
 
-from ._cases import INPUT_NAMES, canonical
+from ._cases import INPUT_NAMES, Ids, canonical
 from ._header import Header
 from ._row import Row
 from ._table import rows
@@ -20,29 +19,31 @@ class Answers(Subject):
 
     def __init__(self, spec: Spec) -> None:
         self._source = Source(spec.root / spec.target)
-        self._rows: dict[tuple[str, str], Row] = {}
+        self._by_id: dict[str, Row] = {}
+        self._by_text: dict[str | None, list[Row]] = {}
+        ids = Ids()
         for row in rows(self._source, Header({"either": ("id", *INPUT_NAMES)}, _KEYS)):
-            key = ("id", row.required("id")) if "id" in row.cells else ("input", _input(row))
-            first = self._rows.setdefault(key, row)
-            if first is not row and ("id" in row.cells or _answer(first) != _answer(row)):
-                raise row.error(f"{quoted(key[1])} is also answered on {first.place}; keep one")
-        if not self._rows:
+            if "id" in row.cells:
+                self._by_id[ids.claim(row)] = row
+            if "input" in row.cells:
+                self._by_text.setdefault(canonical(row.raw("input")), []).append(row)
+        if not self._by_id and not self._by_text:
             raise BadInput(f"{self._source.path}: there are no answers")
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         text = canonical(case.input) if isinstance(case.input, str) else None
-        row = self._rows.get(("id", case.id)) or self._rows.get(("input", text or ""))
-        if row is None:
+        found = [self._by_id[case.id]] if case.id in self._by_id else self._by_text.get(text)
+        if not found:
             raise SubjectError(f"{self._source.path.name} has no answer for this case")
-        if text is not None and "input" in row.cells and _input(row) != text:
+        row, *others = found
+        for other in others:
+            if (other.failure, _answer(other)) != (row.failure, _answer(row)):
+                raise SubjectError(f"{row.place} and {other.place} give different answers")
+        if text is not None and "input" in row.cells and canonical(row.raw("input")) != text:
             raise SubjectError(f"{self._source.path.name} answers another text under this id")
-        if error := row.cells.get("error"):
-            raise SubjectError(str(error))
+        if row.failure:
+            raise SubjectError(row.failure)
         return Reply(_answer(row))
-
-
-def _input(row: Row) -> str:
-    return canonical(row.raw("input"))
 
 
 def _answer(row: Row) -> Any:

@@ -2,11 +2,12 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from benchgate import BadInput, Source, blamed_on
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 CELL_LIMIT = 2**26
 HEADER_LIMIT = 30
 _SEPARATORS = ",;\t|"
+_STRAY_QUOTE = re.compile(r"""(?:^|\t)"(?!(?:[^"]|"")*+"(?:[\t\r\n]|$))""")
 
 
 @frozen
@@ -26,11 +28,18 @@ class _Layout:
     line: int
     text: str
     separator: str
+    quoting: bool = True
 
     def reader(self, lines: Iterable[str], *, strict: bool) -> "Reader":
         # White space is part of a cell, unless the header is padded too.
         padded = f"{self.separator} " in self.text
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=padded, strict=strict)
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            quotechar='"' if self.quoting else None,
+            skipinitialspace=padded,
+            strict=strict,
+        )
 
     def split(self, line: str) -> list[str]:
         return next(self.reader([line[:CELL_LIMIT]], strict=False), [])
@@ -41,6 +50,8 @@ def delimited_rows(source: Source, header: Header) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), CELL_LIMIT))
     lines = io.StringIO(source.text, newline="").readlines()
     layout = _find_header(lines, header)
+    if layout.separator == "\t" and _quotes_are_text(lines[layout.line - 1 :]):
+        layout = evolve(layout, quoting=False)
     names = layout.split(layout.text)
     with blamed_on(f"{source.path}, line {layout.line}"):
         columns = header.columns(names)
@@ -90,6 +101,12 @@ def _find_header(lines: list[str], header: Header) -> _Layout:
         if best_fit[0] == 0 and best_fit[2]:
             break
     return best
+
+
+def _quotes_are_text(lines: list[str]) -> bool:
+    """Spreadsheets quote cells in TSV, but most programs just join them with tabs."""
+    tabs = {line.count("\t") for line in lines if line.strip()}
+    return len(tabs) == 1 and any(map(_STRAY_QUOTE.search, lines))
 
 
 def _title_cells(

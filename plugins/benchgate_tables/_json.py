@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from benchgate import BadInput, Source
+from benchgate import BadInput, Source, blamed_on
 from benchgate.text import quoted
 
 from ._header import Header
@@ -38,11 +38,20 @@ def _records(source: Source, header: Header) -> Iterator[tuple[str, Any]]:
                 yield f"line {number}", source.json_line(line, number)
         return
     if isinstance(document, dict):
-        lists = [
-            v for v in document.values() if v and isinstance(v, list) and isinstance(v[0], dict)
-        ]
-        if lists[1:] and header.missing(document):
-            raise BadInput(f"{source.path}: holds {len(lists)} lists of rows; keep one in a file")
-        document = lists[0] if lists and header.missing(document) else [document]
+        with blamed_on(source.path):
+            document = _rows_within(document, header)
     for number, record in enumerate(document, 1):
         yield f"item {number}", record
+
+
+def _rows_within(document: dict[str, Any], header: Header) -> list[Any]:
+    """The object's one list of rows; or the object, as the only line of a JSON Lines file."""
+    lists = {k: v for k, v in document.items() if v and isinstance(v, list) and type(v[0]) is dict}
+    if not header.missing(document):
+        for key, rows in lists.items():
+            if header.recognised(rows[0]):
+                raise BadInput(f"could be one row, or hold rows in {quoted(key)}; keep just those")
+        return [document]
+    if len(lists) > 1:
+        raise BadInput(f"holds {len(lists)} lists of rows; keep one in a file")
+    return next(iter(lists.values()), [document])

@@ -3,14 +3,13 @@
 from benchgate import Outcome, Reader, Scorecard, Source, Status, digest
 from benchgate.text import one_line, quoted
 
-from ._cases import Ids, canonical
+from ._cases import INPUT_NAMES, Ids, canonical
 from ._row import NO, YES, Row
 from ._table import read_table
 
 _REQUIRED = {"id": ("id",), "passed": ("passed",)}
-_OPTIONAL = {name: (name,) for name in ("error", "input", "must_pass", "skipped")}
+_OPTIONAL = {name: (name,) for name in ("error", "must_pass", "skipped", *INPUT_NAMES)}
 _HINT = "Give a scorecard, or a table of results with `id` and `passed`."
-_NO_ERROR = NO - {"fail", "failed"} | {"", "none", "null", "-", "n/a", "na"}
 _STATUSES = {
     **dict.fromkeys(YES - {"x"}, Status.PASSED),
     **dict.fromkeys(NO, Status.FAILED),
@@ -40,8 +39,7 @@ class ResultsTable(Reader):
 def _outcome(row: Row, name: str) -> Outcome:
     if _OPTIONAL.keys().isdisjoint(row.cells):
         return Outcome(name, _passed(row))
-    error = str(row.cells.get("error") or "").strip()
-    error = "" if error.lower() in _NO_ERROR else error
+    error = row.failure
     status = Status.ERROR if error else Status.SKIPPED if row.flag("skipped") else _passed(row)
     if row.maybe_cut and status is Status.FAILED:
         # The missing cell could have been this case's error, or its `must_pass`.
@@ -61,7 +59,8 @@ def _passed(row: Row) -> Status:
 
 
 def _content(row: Row) -> str | None:
-    if "input" not in row.cells:
-        return None
-    value = row.cells["input"]
-    return digest(value if isinstance(value, list | dict) else canonical(row.raw("input")))
+    for column in reversed(INPUT_NAMES):
+        if column in row.cells:
+            value = row.cells[column]
+            return digest(value if isinstance(value, list | dict) else canonical(row.raw(column)))
+    return None

@@ -10,6 +10,7 @@ from benchgate.text import quoted
 
 YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x", "pass", "passed"}
 NO = {"0", "0.0", "0,0", "false", "f", "no", "n", "fail", "failed"}
+_NO_ERROR = NO - {"fail", "failed"} | {"none", "null", "-", "n/a", "na"}
 
 
 @define
@@ -42,6 +43,12 @@ class Row:
         if not (text := value.strip() if type(value) is str else self.text(column)):
             raise self.error(f"`{column}` is empty")
         return text
+
+    @property
+    def failure(self) -> str:
+        """The `error` cell, unless it says that there was none."""
+        error = str(self.cells.get("error") or "").strip()
+        return "" if error.lower() in _NO_ERROR else error
 
     def flag(self, column: str) -> bool:
         """Yes or no, however it is spelled. An empty cell is no."""

@@ -40,6 +40,7 @@ def test_the_untouched_pair_passes(judge_runs):
         pytest.param(
             "P" * 70 + "E" * 30, "P" * 20 + "F" * 80, [], 1, "errors on 30", id="new errs"
         ),
+        pytest.param("P" * 100, "E" * 30 + "F" * 70, [], 3, "too many", id="base had an outage"),
         pytest.param("P" * 31 + "F" * 10, "P" * 30 + "F" * 11, [], 4, "chance", id="31 and 30"),
         pytest.param("P" * 20, "P" * 20, ["--rule", "no-worse=2pt"], 4, "190 cases", id="20 ties"),
         pytest.param(

@@ -1,5 +1,6 @@
 """Plugins as strangers install them: a module and an entry point, outside the checkout."""
 
+import os
 import re
 import subprocess
 import sys
@@ -18,7 +19,8 @@ def installed(spawn, tmp_path):
             write(f"site/{name}.py", source)
             write(f"site/{name}-1.dist-info/METADATA", f"Name: {name}\nVersion: 1\n")
             write(f"site/{name}-1.dist-info/entry_points.txt", f"[benchgate]\n{name} = {name}\n")
-        return lambda *arguments: spawn(*arguments, PYTHONPATH=str(tmp_path / "site"))
+        path = os.pathsep.join([str(tmp_path / "site"), os.environ.get("PYTHONPATH", "")])
+        return lambda *arguments: spawn(*arguments, PYTHONPATH=path.rstrip(os.pathsep))
 
     return install
 

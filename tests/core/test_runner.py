@@ -213,3 +213,22 @@ def test_bad_usage(cli, options, message):
     ran = cli("run", "route-bench", *options)
     assert (ran.code, ran.out) == (2, "")
     assert message in ran.err
+
+
+def test_a_shortened_secret_stays_out_too(monkeypatch):
+    monkeypatch.setenv("API_TOKEN", secret := "".join(f"canary{n}" for n in range(20)))
+    card = benchgate.run("route-bench", lambda _: f"bad key {secret}", requests_file(cases=1))
+    assert "canary" not in benchgate.dumps(card)
+
+
+@pytest.mark.parametrize(("works_once", "expected"), [(False, "eeeeepp"), (True, "peeeeee")])
+def test_a_subject_that_only_hangs_is_given_up_on(monkeypatch, works_once, expected):
+    clock = [0]
+    monkeypatch.setattr("time.monotonic", lambda: clock[0])
+
+    def subject(number):
+        clock[0] += 60
+        return 0 if works_once and not number else 1 / 0
+
+    card = benchgate.run(Doubles, subject, settings={"size": 7})
+    assert (statuses(card), card.pending) == (expected, 0 if works_once else 2)

@@ -85,11 +85,21 @@ def test_a_gate_that_a_tie_could_not_pass_says_so(cli):
     assert "an unchanged result needs 189 cases" in ran.err
 
 
-def test_a_run_that_stops_leaves_no_stale_card(cli):
+@pytest.mark.parametrize(("broken", "left"), [("new", 2), ("old", 1)])
+def test_a_gate_that_stops_never_leaves_cards_of_two_runs(cli, broken, left):
     cli("gate")
-    write("new/router.py", "import a_missing_library")
-    assert cli("gate").code == 2
-    assert not list(Path(".benchgate/router").iterdir())
+    write(f"{broken}/router.py", "\nimport a_missing_library")
+    ran = cli("gate")
+    assert ran.code == 2
+    assert "'a_missing_library' (router.py, line 2)" in ran.err
+    assert len(list(Path(".benchgate/router").iterdir())) == left
+
+
+def test_a_finished_gate_is_mentioned_when_a_later_one_breaks(cli):
+    write("benchgate.toml", GATE + GATE.replace("router]", "second]").replace("new/", "none/"))
+    ran = cli("gate")
+    assert (ran.code, ran.out) == (2, "")
+    assert "gate router had finished: pass" in ran.err
 
 
 @pytest.mark.parametrize(
@@ -106,6 +116,7 @@ def test_a_run_that_stops_leaves_no_stale_card(cli):
         (GATE.replace('suite = "route-bench"', ""), "suite: is missing"),
         (GATE.replace("cases.csv", "none.csv"), "none.csv: cannot be read"),
         (GATE.replace("old/router.py:route", "main.json"), "main.json: cannot be read"),
+        (GATE.replace("old/router.py:route", "file:a.csv"), "a.csv: cannot be read"),
         (GATE.replace("old/", "./new/"), "both sides"),
         (GATE.replace("router]", '"../up"]'), "needs a name"),
     ],
@@ -132,3 +143,13 @@ def test_nox_gets_a_session_for_each_gate(spawn):
     assert ran.code == 1
     assert "Session gate-router was successful" in ran.err
     assert "Session gate-strict failed" in ran.err
+
+
+def test_a_mistake_in_the_gates_fails_only_their_sessions(spawn):
+    write("benchgate.toml", GATE + "rule = []")
+    other = "import nox\n@nox.session(python=False)\ndef other(session): pass\n"
+    write("noxfile.py", other + "from benchgate_nox import gate_sessions\ngate_sessions()")
+    ran = spawn(module="nox")
+    assert ran.code == 1
+    assert "Session other was successful" in ran.err
+    assert "unknown key 'rule'" in ran.err

@@ -198,3 +198,10 @@ def test_the_manuals_worker():
     manual = (ROOT / "docs/subjects.md").read_text()
     write("worker.py", manual.split("```python\n")[1].split("```")[0])
     assert run(f"worker:{PYTHON} worker.py", 2) == ["code taken for chat at 0.50", "passed"]
+
+
+def test_a_subject_that_cannot_start_again_keeps_what_was_done():
+    write("subject.py", "open('lock', 'x')" + PRELUDE.replace("MISCHIEF", "os._exit(1)"))
+    first, _, third, fourth = run("subject:route", 4)
+    assert (first, fourth) == ("passed", "pending")
+    assert third.startswith("cannot load the subject")

@@ -80,6 +80,7 @@ def test_how_a_file_was_saved_changes_nothing(form):
         ('[{"text": "a", "label": "b"},\n{"text": "a",}]', "line 2: not valid JSON"),
         ('[{"text": ["a"], "label": "b"}]', "item 1: `text` must be text"),
         ('[["a", "b"]]', "item 1: expected an object"),
+        ('{"text": "a", "label": "b", "all": [{"text": "c"}]}', "could be one row, or hold rows"),
         ('{"train": [{}], "test": [{}]}', "holds 2 lists"),
     ],
 )
@@ -164,5 +165,22 @@ def test_the_right_labels_are_not_taken_for_answers():
 
 
 def test_an_answer_given_twice_is_bad_input():
-    with pytest.raises(BadInput, match="line 3: 'r00' is also answered on line 2"):
+    with pytest.raises(BadInput, match="line 3: the id 'r00' is also on line 2"):
         answers("id,output\nr00,a 1\nr00,b 1\n")
+
+
+def test_answers_are_found_by_text_where_the_ids_are_another_tools():
+    rows = "id,text,output,error\n1,code request 0,code 1,False\n"
+    rows += "2,chat request 1,chat 1,\n3,chat request 1,code 1,\n"
+    assert answers(rows) == ["passed", "line 3 and line 4 give different answers"]
+
+
+def test_quotes_in_a_plain_tsv_are_text():
+    texts, seen = ['"Hello" she said', '"unclosed', "between", 'a screen of 15"'], []
+    run("text\tlabel\n" + "".join(f"{text}\tchat\n" for text in texts), seen.append)
+    assert sorted(seen) == sorted(texts)
+
+
+def test_a_results_tables_prompt_is_its_content():
+    new, base = (load(write(name, f"id,prompt,passed\na,{name},1\n")) for name in ("new", "base"))
+    assert new.beats(base) is None

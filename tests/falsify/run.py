@@ -1,0 +1,43 @@
+"""Plant each defect of defects.toml in a copy, and fail unless the tests catch it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+TESTS_FAILED = 1
+
+
+def exit_code(tests, file=None, old=None, new=None):
+    with tempfile.TemporaryDirectory() as copy:
+        for folder in ("core", "plugins"):
+            shutil.copytree(ROOT / folder, Path(copy, folder))
+        if file:
+            source = Path(copy, file).read_text()
+            if source.count(old) != 1:
+                sys.exit(f"{file} must hold this exactly once: {old}")
+            Path(copy, file).write_text(source.replace(old, new))
+        path = {"PYTHONPATH": f"{copy}/core{os.pathsep}{copy}/plugins"}
+        command = [sys.executable, "-m", "pytest", "-xq", "-p", "no:cacheprovider", *tests]
+        done = subprocess.run(command, cwd=ROOT, env=os.environ | path, capture_output=True)
+        return done.returncode
+
+
+def is_caught(name, defect):
+    caught = exit_code([defect["tests"]], defect["file"], defect["old"], defect["new"])
+    print("caught  " if caught == TESTS_FAILED else "SURVIVED", name, flush=True)
+    return caught == TESTS_FAILED
+
+
+if __name__ == "__main__":
+    defects = tomllib.loads(Path(__file__).with_name("defects.toml").read_text())
+    chosen = {name: d for name, d in defects.items() if all(word in name for word in sys.argv[1:])}
+    if exit_code(sorted({defect["tests"] for defect in chosen.values()})):
+        sys.exit("The tests must pass with no defect.")
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        sys.exit(not all(list(pool.map(is_caught, chosen, chosen.values()))))
