@@ -1,5 +1,7 @@
 """Run these through ./noxw, whose environment holds benchgate and its tools."""
 
+from pathlib import Path
+
 import nox
 
 from benchgate_nox import gate_sessions
@@ -40,6 +42,21 @@ def wheel(session: nox.Session) -> None:
 def falsify(session: nox.Session) -> None:
     """Plant defects one at a time, and fail unless the tests catch each."""
     session.run("python", "tests/falsify/run.py", *session.posargs)
+
+
+@nox.session
+def asan(session: nox.Session) -> None:
+    """Run the sandbox's tests on a build with AddressSanitizer."""
+    flags = "-fsanitize=address -fno-omit-frame-pointer"
+    # From an sdist, so that no object file of another build is reused.
+    session.install("build")
+    folder = Path(session.create_tmp())
+    session.run("python", "-m", "build", "-o", folder, env={"CFLAGS": flags}, silent=True)
+    session.install(f"{max(folder.glob('*.whl'))}[test]")
+    runtime = session.run("cc", "-print-file-name=libasan.so", external=True, silent=True)
+    # Python itself never frees some of its memory.
+    env = {"LD_PRELOAD": str(runtime).strip(), "ASAN_OPTIONS": "detect_leaks=0"}
+    session.run("pytest", "-q", "-n", "auto", "tests/plugins/pushblock", env=env)
 
 
 @nox.session(reuse_venv=True)

@@ -10,7 +10,7 @@ from ._errors import BadInput
 from ._hooks import hookimpl
 from ._judge import describe, judge
 from ._registry import plugins
-from ._runner import DEFAULT_TIMEOUT, Plan
+from ._runner import Plan
 from ._store import dumps, load, save
 from ._verdict import Answer
 from .text import printable
@@ -31,9 +31,8 @@ def benchgate_commands() -> list[click.Command]:
 )
 @click.option("--cases", type=cli.PATH, help="Your cases, in place of the suite's own.")
 @cli.set_option
-@click.option(
-    "--timeout", default=DEFAULT_TIMEOUT, metavar="SECONDS", help="For each case. Default: 60."
-)
+@cli.timeout_option
+@cli.jobs_option
 @click.option("--executor", metavar="NAME", help="`inline` keeps a Python subject in this process.")
 @cli.out_option
 def run_command(
@@ -42,6 +41,7 @@ def run_command(
     cases: Path | None,
     settings: dict[str, str],
     timeout: float,
+    jobs: int,
     executor: str | None,
     out: Path | None,
 ) -> int:
@@ -53,7 +53,7 @@ def run_command(
     text = plugins().writers.named("text")
     plan = Plan.of(suite, cases, settings)
     with cli.progress(subject) as advance:
-        card = plan.run(plan.job(subject, timeout), executor=executor, progress=advance)
+        card = plan.run(plan.job(subject, timeout), jobs=jobs, executor=executor, progress=advance)
     if out:
         save(card, out)
         cli.Output().write(lambda writer: writer.scorecard(card, describe(card)[:1]))

@@ -70,6 +70,16 @@ class Source:
         value, end = self._decode(self.text, start, 1)
         return None if self.text[end:].strip() else value
 
+    @cached_property
+    def toml(self) -> dict[str, Any]:
+        import tomllib
+
+        text = self.text
+        try:
+            return tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise BadInput(f"{self.path}: not valid TOML: {error}") from None
+
     def json_line(self, text: str, number: int) -> Any:
         """Parse `text`, which is line `number` of this file."""
         value, end = self._decode(text := text.strip(), 0, number)

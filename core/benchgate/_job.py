@@ -2,10 +2,9 @@
 
 import math
 import os
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, redirect_stdout
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any, ClassVar
 
@@ -35,7 +34,7 @@ class Job:
     @contextmanager
     def open(self) -> Iterator[Callable[[Case], Result]]:
         """Give a function that scores a case. Only Ctrl-C gets past it."""
-        with _stdout_to_stderr(), closing(self.kind(self.subject)) as subject:
+        with closing(self.kind(self.subject)) as subject:
             yield partial(self._score, subject)
 
     def _score(self, subject: Subject, case: Case) -> Result:
@@ -64,9 +63,12 @@ class Job:
 
 
 class Executor(ABC):
-    """Decides where cases run."""
+    """Decides where cases run, up to `jobs` of them at a time."""
 
     name: ClassVar[str]
+
+    def __init__(self, jobs: int = 1) -> None:
+        self.jobs = jobs
 
     @abstractmethod
     def run(self, job: Job, cases: Sequence[Case]) -> Generator[tuple[int, Result], None, None]:
@@ -100,18 +102,3 @@ def _total(spent: list[Usage]) -> Usage | None:
         return None
     inputs, outputs = sum(u.input_tokens for u in spent), sum(u.output_tokens for u in spent)
     return Usage(inputs, outputs, spent[-1].model)
-
-
-@contextmanager
-def _stdout_to_stderr() -> Iterator[None]:
-    """At the level of the descriptor too, for C libraries and child processes."""
-    sys.stdout.flush()
-    saved = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(saved, 1)
-        os.close(saved)

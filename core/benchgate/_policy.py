@@ -37,6 +37,7 @@ class Policy:
         standing = _required([*(guard for rule in deciding for guard in rule.guards), *guards])
         rules = [*deciding, *(rule for rule in named if rule.guard)]
         replaced = {rule.name for rule in named}
+        standing = [guard for guard in standing if guard.spec not in (r.spec for r in rules)]
         rules += [guard for guard in standing if guard.name not in replaced]
         notes = tuple(
             f"{rule.spec} replaces that guard's default"

@@ -1,10 +1,12 @@
 """Plan a run, hand it to an executor, and gather the scorecard."""
 
+import os
 import re
+import sys
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, redirect_stdout
 from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
@@ -26,6 +28,7 @@ from .text import one_line, quoted, unknown
 DEFAULT_TIMEOUT = 60.0
 # A subject that has given nothing but errors, for this many cases and seconds, is given up on.
 _TRIES, _PATIENCE = 5, 240
+_MOST_JOBS = 256
 Progress = Callable[[int, int], None]
 _PYTHON_SPEC = re.compile(r"(.+\.py|\w+(\.\w+)*):\w+(\.\w+)*")
 
@@ -37,11 +40,12 @@ def run(
     *,
     settings: Mapping[str, Any] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    jobs: int = 1,
     executor: str | None = None,
 ) -> Scorecard:
     """Score `subject`, a callable or a spec, on a suite's cases."""
     plan = Plan.of(suite, cases, settings)
-    return plan.run(plan.job(subject, timeout), executor=executor)
+    return plan.run(plan.job(subject, timeout), jobs=jobs, executor=executor)
 
 
 @frozen
@@ -92,15 +96,22 @@ class Plan:
         raise BadInput(f"{problem} Other subjects are written {forms}{plugins().trouble}")
 
     def run(
-        self, job: Job, *, executor: str | None = None, progress: Progress | None = None
+        self,
+        job: Job,
+        *,
+        jobs: int = 1,
+        executor: str | None = None,
+        progress: Progress | None = None,
     ) -> Scorecard:
+        if not 1 <= jobs <= _MOST_JOBS:
+            raise BadInput(f"jobs must be from 1 to {_MOST_JOBS}, not {jobs}")
         # Code that we import could hang, or end our process with exit code 0: keep it apart.
         chosen = plugins().executors.named(executor or ("process" if job.is_imported else "inline"))
         definition = Definition(self.suite.version, plain(self.suite.definition()))
         origin, redact, started = provenance(self.root), redactor(), time.monotonic()
         outcomes: list[Outcome | None] = [None] * len(self.cases)
         works = False
-        with closing(chosen().run(job, self.cases)) as results:
+        with _stdout_to_stderr(), closing(chosen(jobs).run(job, self.cases)) as results:
             for done, (index, result) in enumerate(results, 1):
                 outcomes[index] = self._outcome(index, result, redact)
                 if progress:
@@ -168,3 +179,18 @@ def _digest(case: Case) -> str:
         return digest(case.input, case.expected)
     except (TypeError, ValueError) as error:
         raise BadInput(f"case {quoted(case.id)} needs a digest of its own: {error}") from None
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """At the level of the descriptor too, for C libraries and child processes."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)

@@ -25,6 +25,7 @@ class Gate:
     judge: Mapping[str, Any] = field(factory=dict)
     counts_only: bool = False
     timeout: float = DEFAULT_TIMEOUT
+    jobs: int = 1
 
 
 @frozen
@@ -70,11 +71,5 @@ def _nearest(start: Path) -> Path:
 
 
 def _tables(path: Path) -> Any:
-    import tomllib
-
-    text = Source(path).text
-    try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path}: not valid TOML: {error}") from None
+    document = Source(path).toml
     return document.get("tool", {}).get("benchgate") if path.name == "pyproject.toml" else document

@@ -98,7 +98,7 @@ class Match:
 
     def _run(self, job: Job, side: str) -> Scorecard:
         with cli.progress(f"{self._name}: {side}") as advance:
-            card = self._plan.run(job, progress=advance)
+            card = self._plan.run(job, jobs=self._gate.jobs, progress=advance)
         save(card, self._card_path(side))
         return card
 

@@ -7,10 +7,14 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
+from threading import Event
 
 from benchgate import SubjectError
 
+# Ctrl-C reaches only the main thread, which passes it on to the others through this.
+CANCELLED: ContextVar[Event | None] = ContextVar("cancelled", default=None)
 OUTPUT_LIMIT = 2**26
 _STDERR_KEPT = 2000
 # How often to look whether a silent child has exited, while something else holds its pipe.
@@ -90,6 +94,8 @@ class Child:
 
     def _wait_until(self, enough: Callable[[], bool], deadline: float, timeout: float) -> None:
         while not enough() and not self._ended:
+            if (cancelled := CANCELLED.get()) and cancelled.is_set():
+                raise KeyboardInterrupt
             if (left := deadline - time.monotonic()) <= 0:
                 raise _timed_out(timeout)
             if not self._exchange(min(left, _PATIENCE)) and self._process.poll() is not None:

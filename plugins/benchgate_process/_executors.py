@@ -1,20 +1,24 @@
-"""Run cases here, or in a child that may hang or die without harm."""
+"""Run cases here, or in children that may hang or die without harm."""
 
 import json
 import pickle
 import sys
-from collections.abc import Generator, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 from benchgate import BadInput, Case, Executor, Job, Result, Spec, Status, SubjectError
 
 from ._child import Child
 from ._subjects import GRACE
+from ._threads import Results, in_threads
 
 # Loading a model takes longer than answering a case.
 _START_ALLOWANCE = 10
 _BATCH = 256
+_HOST = [sys.executable, "-P", "-m", f"{__package__}._host"]
 
 
 class Inline(Executor):
@@ -22,48 +26,61 @@ class Inline(Executor):
 
     name = "inline"
 
-    def run(self, job: Job, cases: Sequence[Case]) -> Generator[tuple[int, Result], None, None]:
-        with job.open() as score:
-            yield from enumerate(map(score, cases))
+    def run(self, job: Job, cases: Sequence[Case]) -> Results:
+        def serve(numbers: Iterator[int]) -> Results:
+            with job.open() as score:
+                for number in numbers:
+                    yield number, score(cases[number])
+
+        return in_threads(self.jobs, len(cases), serve)
 
 
 class Isolated(Executor):
-    """In a child process, replaced if it dies or hangs. The default for a Python spec."""
+    """In child processes, replaced if they die or hang. The default for a Python spec."""
 
     name = "process"
 
-    def run(self, job: Job, cases: Sequence[Case]) -> Generator[tuple[int, Result], None, None]:
+    def run(self, job: Job, cases: Sequence[Case]) -> Results:
         import cloudpickle
         import msgspec
 
-        results = msgspec.json.Decoder(Result)
         root = job.subject.root if isinstance(job.subject, Spec) else Path()
         # Two layers, since the child needs our import path before it can unpickle the job.
-        greeting = pickle.dumps(
-            ([str(Path(p).absolute()) for p in sys.path], cloudpickle.dumps(job))
-        )
-        done = 0
-        while done < len(cases):
-            with closing(
-                Child([sys.executable, "-P", "-m", f"{__package__}._host"], root)
-            ) as child:
-                child.send(greeting)
-                if problem := _start_problem(child, job):
-                    if not done:
-                        raise BadInput(problem)
-                    # Keep what was done; the rest stays pending.
-                    yield done, Result(Status.ERROR, problem)
-                    return
-                try:
-                    while batch := cases[done : done + _BATCH]:
-                        child.send(cloudpickle.dumps([_fields(case) for case in batch]))
-                        for _ in batch:
-                            yield done, results.decode(child.read_line(job.timeout))
-                            done += 1
-                    child.close(GRACE)
-                except SubjectError as error:
-                    yield done, Result(Status.ERROR, str(error))
-                    done += 1
+        paths = [str(Path(path).absolute()) for path in sys.path]
+        greeting = pickle.dumps((paths, cloudpickle.dumps(job)))
+        decode = msgspec.json.Decoder(Result).decode
+        # Among several children, none may sit on cases that an idle one could take.
+        batch = _BATCH if self.jobs == 1 else 1
+
+        def serve(numbers: Iterator[int]) -> Results:
+            waiting: deque[int] = deque()
+            has_started = False
+
+            def more() -> bool:
+                waiting.extend(islice(numbers, batch - len(waiting)))
+                return bool(waiting)
+
+            while more():
+                with closing(Child(_HOST, root)) as child:
+                    child.send(greeting)
+                    if problem := _start_problem(child, job):
+                        if not has_started:
+                            raise BadInput(problem)
+                        # Keep what was done; the rest stays pending.
+                        yield waiting[0], Result(Status.ERROR, problem)
+                        return
+                    has_started = True
+                    try:
+                        while more():
+                            child.send(cloudpickle.dumps([_fields(cases[n]) for n in waiting]))
+                            while waiting:
+                                result = decode(child.read_line(job.timeout))
+                                yield waiting.popleft(), result
+                        child.close(GRACE)
+                    except SubjectError as error:
+                        yield waiting.popleft(), Result(Status.ERROR, str(error))
+
+        return in_threads(self.jobs, len(cases), serve)
 
 
 def _start_problem(child: Child, job: Job) -> str:

@@ -4,10 +4,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pushblock
+
 import core
 
 if __name__ == "__main__":
-    known = {benchmark.__name__: benchmark for benchmark in core.BENCHMARKS}
+    known = {benchmark.__name__: benchmark for benchmark in core.BENCHMARKS + pushblock.BENCHMARKS}
     missed = []
     for name in sys.argv[1:] or known:
         with tempfile.TemporaryDirectory() as folder:

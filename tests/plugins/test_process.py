@@ -89,12 +89,12 @@ def test_a_child_left_behind_neither_delays_nor_survives(subject):
     wait_for(lingerer_is_gone)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
-def test_a_cancelled_run_leaves_nothing(subject, ending):
+@pytest.mark.parametrize(("ending", "jobs"), [(signal.SIGINT, "1"), (signal.SIGTERM, "2")])
+def test_a_cancelled_run_leaves_nothing(subject, ending, jobs):
     options = ["--subject", subject(f"{LEAVE_A_CHILD}; time.sleep(60)"), "--out", "card.json"]
     command = [sys.executable, "-m", "benchgate", "run", "route-bench", "--cases", requests_file()]
     restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen([*command, *options], preexec_fn=restore) as process:
+    with subprocess.Popen([*command, *options, "--jobs", jobs], preexec_fn=restore) as process:
         wait_for(Path("up").exists)
         process.send_signal(ending)
     assert process.returncode == 130
@@ -205,3 +205,13 @@ def test_a_subject_that_cannot_start_again_keeps_what_was_done():
     first, _, third, fourth = run("subject:route", 4)
     assert (first, fourth) == ("passed", "pending")
     assert third.startswith("cannot load the subject")
+
+
+def test_jobs_run_at_once_and_change_no_outcome(subject):
+    """The second case can finish only once the last has started."""
+    spec = subject("[time.sleep(0.01) for _ in iter(lambda: os.path.exists('last'), True)]; 1 / 0")
+    last = "def route(text):\n    text.endswith(' 7') and open('last', 'w').close()"
+    write("subject.py", Path("subject.py").read_text().replace("def route(text):", last))
+    together = run(spec, 8, jobs=3, timeout=20)
+    assert together.count("passed") == 7
+    assert together == run(spec, 8)

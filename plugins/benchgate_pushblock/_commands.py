@@ -1,0 +1,115 @@
+"""`benchgate calibrate` and `benchgate watch`. What they need is imported when they run."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import benchgate
+from benchgate import Answer, BadInput, Check, Source, Verdict, blamed_on, cli
+from benchgate.text import quoted, some
+
+if TYPE_CHECKING:
+    from ._decision import Word
+
+
+@click.command("calibrate")
+@click.argument("registration", type=cli.PATH, required=False)
+@click.option("--explore", is_flag=True, help="Run all three stages, and never give a GO.")
+@cli.set_option
+@cli.timeout_option
+@cli.jobs_option
+@cli.format_option
+@click.option("--out", type=cli.PATH, metavar="FILE", help="Write the scorecard to this file.")
+def calibrate_command(
+    registration: Path | None,
+    explore: bool,
+    settings: dict[str, str],
+    timeout: float,
+    jobs: int,
+    format_name: str | None,
+    out: Path | None,
+) -> int:
+    """Say whether the pushable-block tasks can tell two fitters apart.
+
+    GO exits 0, STOP 1, NOT-TESTABLE 3 and PARTIAL 4. With --explore or --set, or a REGISTRATION
+    that is not committed, the run is exploratory.
+    """
+    from ._calibrate import calibrate
+    from ._record import Terms, why_no_more_tries
+    from ._registration import BUNDLED, amended
+    from ._standing import why_exploratory
+
+    output, source = cli.Output(format_name), Source(registration or BUNDLED)
+    root, written = registration.parent if registration else Path(), source.toml
+    with blamed_on(registration or "the bundled registration"):
+        plan = amended(written)
+    with blamed_on("--set"):
+        plan = amended({**written, **{key: _typed(value) for key, value in settings.items()}})
+    follows = root / plan.follows if plan.follows else None
+    cli.check_out(out, [registration, follows, *cli.files_in(plan.fitter, root)])
+    asked = "--explore was given" if explore else "--set was given" if settings else None
+    history = _history(follows) if follows else ()
+    if not asked and (closed := why_no_more_tries(history)):
+        reason = f"{closed}. Use --explore to look without a verdict."
+        return output.verdicts([Verdict((Check("calibration", Answer.REFUSED, reason),))])
+    terms = Terms(plan, asked or why_exploratory(source, plan), explore, history)
+    with cli.progress("fits") as advance:
+        card = calibrate(terms, root, timeout, jobs, advance)
+    if out:
+        benchgate.save(card, out)
+    return output.verdicts([benchgate.judge(card)])
+
+
+def _typed(value: str) -> Any:
+    """A value as TOML would read it, or else the text itself."""
+    import tomllib
+
+    try:
+        return tomllib.loads(f"value = {value}")["value"]
+    except (ValueError, RecursionError):
+        return value
+
+
+def _history(path: Path) -> tuple["Word", ...]:
+    from ._record import Calibration
+
+    card = benchgate.load(path)
+    with blamed_on(path):
+        try:
+            return Calibration.of(card).history
+        except benchgate.Refused as refusal:
+            raise BadInput(f"has no verdict to follow: {refusal}") from None
+
+
+@click.command("watch")
+@click.argument("file", type=cli.PATH)
+@click.argument("case")
+@cli.out_option
+def watch_command(file: Path, case: str, out: Path | None) -> int:
+    """Draw a fitted rollout beside its goal, as an animated SVG.
+
+    FILE is a scorecard of pushblock or of calibrate, and CASE an id in it, such as room/0/03.
+    """
+    from ._svg import animate
+    from ._world import World
+
+    cli.check_out(out, [file])
+    card = benchgate.load(file)
+    fits = {outcome.id: outcome for outcome in card.outcomes if "actions" in outcome.values}
+    with blamed_on(file):
+        if case not in fits:
+            raise BadInput(f"has no fit {quoted(case)}; it has {some(list(fits)) or 'none'}")
+        values: Any = fits[case].values
+        episodes = [str(values.get(key)) for key in ("actions", "goal")]
+        if not all(re.fullmatch("[0-5]{64}", episode) for episode in episodes):
+            raise BadInput(f"{quoted(case)} is not a fit of the pushable-block world")
+        world = World(values.get("layout"), values.get("variant"), True, values.get("blocks"))
+    fitted, goal = ([int(action) for action in episode] for episode in episodes)
+    picture = animate(world, fitted, goal, f"{card.subject} on {case}: {fits[case].detail}")
+    if out:
+        benchgate.write_text(out, picture)
+    else:
+        click.echo(picture, nl=False)
+    return 0

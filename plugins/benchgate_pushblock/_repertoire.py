@@ -1,0 +1,77 @@
+"""Stage 2's novelty search. The gate sees only the keys that it reached, never its policies."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._distance import PARTS
+from ._registration import Registration
+from ._streams import Policies, Stage, advance, either_side, normal, stream
+from ._world import World
+
+Features = NDArray[np.float32]
+
+
+class _Repertoire:
+    """For each cell key, the policy that settled on it earliest."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self.best: dict[int, tuple[int, Policies]] = {}
+
+    def roll(self, policies: Policies) -> Features:
+        """File the policies, and return their features."""
+        ends = self._world.rollout(policies)
+        filed = zip(ends.cell_key.tolist(), ends.settled.tolist(), strict=True)
+        for index, (key, settled) in enumerate(filed):
+            if key not in self.best or settled < self.best[key][0]:
+                self.best[key] = settled, policies[index].copy()
+        return ends.features.astype(np.float32)
+
+
+def reached_keys(plan: Registration, layout: str, seed: int) -> set[int]:
+    if not plan.repertoire_rollouts:
+        return set()
+    random = stream(plan.stream, seed, Stage.REPERTOIRE, layout)
+    repertoire, half = (
+        _Repertoire(World(layout, plan.variant, True, plan.blocks)),
+        plan.novelty_directions,
+    )
+    steps, spare = divmod(plan.repertoire_rollouts - 1, 2 * half + 1)
+    archive = _Archive(steps + 1)
+    centre = plan.policy_sigma * normal(random, 1)[0]
+    archive.add(repertoire.roll(centre[None])[0])
+    for step in range(steps):
+        if step and not step % plan.restart_every:
+            filed = list(repertoire.best.values())
+            centre = filed[random.bit_generator.random_raw() % len(filed)][1].copy()
+        directions = normal(random, half)
+        found = repertoire.roll(either_side(centre, plan.novelty_sigma, directions))
+        novelty = archive.novelty(found, plan.novelty_neighbours)
+        gains = novelty[:half] - novelty[half:]
+        gains *= plan.novelty_rate / half / (gains.std() + 1e-9)
+        advance(centre, gains, directions)
+        archive.add(repertoire.roll(centre[None])[0])
+    repertoire.roll(plan.policy_sigma * normal(random, spare))
+    return set(repertoire.best)
+
+
+class _Archive:
+    """Features are whole numbers whose weighted sums fit a float32, so any order sums alike."""
+
+    def __init__(self, size: int) -> None:
+        self._weighted = np.empty((len(PARTS), size), np.float32)
+        self._squares = np.empty(size, np.float32)
+        self._size = 0
+
+    def add(self, features: Features) -> None:
+        self._weighted[:, self._size] = -2 * PARTS * features
+        self._squares[self._size] = PARTS * features @ features
+        self._size += 1
+
+    def novelty(self, features: Features, neighbours: int) -> NDArray[np.float64]:
+        """The mean Euclidean distance from each descriptor to the nearest in the archive."""
+        partial = features @ self._weighted[:, : self._size] + self._squares[: self._size]
+        partial.sort()
+        nearest = partial[:, :neighbours] + (features * features @ PARTS)[:, None]
+        mean: NDArray[np.float64] = np.sqrt(nearest).sum(axis=1) / (nearest.shape[1] * 16 * 15)
+        return mean

@@ -1,0 +1,37 @@
+"""Whether a calibration was fixed before it ran."""
+
+import subprocess
+from pathlib import Path
+
+from benchgate import Source
+
+from ._registration import BUNDLED, Registration
+
+
+def why_exploratory(source: Source, plan: Registration) -> str | None:
+    if source.path == BUNDLED:
+        return None
+    where = plan.fitter.rpartition(":")[0]
+    code = source.path.parent / (
+        where if where.endswith(".py") else f"{where.replace('.', '/')}.py"
+    )
+    for file in (source, *([Source(code)] if where and code.is_file() else [])):
+        if not _is_committed(file):
+            return f"{file.path.name} is not committed and unchanged in git"
+    return None
+
+
+def _is_committed(file: Source) -> bool:
+    """Compares the bytes that were read, since git can be told to overlook a change."""
+    path = file.path.resolve()
+    committed = _git(path.parent, "rev-parse", "--verify", f"HEAD:./{path.name}")
+    found = _git(path.parent, "hash-object", "--stdin", f"--path={path.name}", given=file.data)
+    return committed is not None and committed == found
+
+
+def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes | None:
+    try:
+        done = subprocess.run(["git", *arguments], cwd=folder, input=given, capture_output=True)
+    except OSError:
+        return None
+    return None if done.returncode else done.stdout

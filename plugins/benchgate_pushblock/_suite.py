@@ -1,0 +1,48 @@
+"""The world as a benchmark of fitters. NumPy is imported only when it runs."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from attrs import frozen
+
+from benchgate import Ask, BadInput, Case, Result, Suite
+
+from ._registration import Registration, amended, bundled
+
+BUILT_IN = ("es", "es-shaped", "random-search")
+
+
+def built_in(name: str, plan: Registration | None = None) -> Callable[..., Any]:
+    return partial(_fit, name, plan)
+
+
+def _fit(name: str, plan: Registration | None, *given: Any) -> Any:
+    from . import _fitters
+
+    return getattr(_fitters, name.replace("-", "_"))(plan or bundled(), *given)
+
+
+@frozen
+class PushBlock(Suite):
+    """Fitters: find a policy that ends near a goal, within a budget of rollouts."""
+
+    name = "pushblock"
+    baselines: ClassVar = {name: built_in(name) for name in BUILT_IN}
+
+    budget: int = 768
+
+    def cases(self, source: Path | None) -> Iterable[Case]:
+        from ._fit import fit_of
+        from ._goals import find_goals
+
+        if source is not None:
+            raise BadInput("pushblock draws its own goals; leave out --cases")
+        plan = amended({"budget": self.budget})
+        goals = [goal for cell in find_goals(plan).values() for goal in cell[: plan.goals]]
+        return [fit_of(plan, goal, "a").case() for goal in goals if goal.reference]
+
+    def score(self, case: Case, subject: Ask) -> Result:
+        result: Result = case.input.run(subject)
+        return result
