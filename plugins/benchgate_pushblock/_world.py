@@ -19,7 +19,7 @@ WEIGHTS = 294
 AREAS = 16
 # Sums of weights this large still fit a float32, so no logit is NaN.
 LARGEST_WEIGHT = 1e30
-_SCALE = np.array([16.0] * AREAS + [SIDE - 1] * 2)
+_SCALE: NDArray[np.float64] = np.array([16.0] * AREAS + [SIDE - 1] * 2)
 # Small enough that a chunk is still in the cache after it has been checked.
 _CHUNK = 512
 
@@ -48,7 +48,7 @@ class EndStates:
 
     @property
     def descriptor(self) -> NDArray[np.float64]:
-        return np.divide(self.features, _SCALE, dtype=np.float64)
+        return self.features / _SCALE
 
     @property
     def row(self) -> NDArray[np.uint8]:

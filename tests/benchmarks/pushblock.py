@@ -6,74 +6,91 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
 from measure import BIN, once, report
 
-ROUNDS = 15
+LEVELS = ("-O3", "-O2")
 
 
-def timed(call, clock=time.process_time):
+def timed(call, *arguments, clock=time.process_time):
     started = clock()
-    call()
+    call(*arguments)
     return clock() - started
 
 
-def rollouts(library):
-    """Run in a process of its own, so that NumPy's memory does not count against later runs."""
+def one_round(folder, layout):
+    """Seconds for a rollout, and what a second core adds."""
     import numpy as np
 
     from benchgate_pushblock import World
 
+    world = World(layout, push=True, blocks=12)
     policies = np.random.default_rng(0).normal(0, 0.5, (40_000, 294)).astype(np.float32)
-    few, figures = policies[:2000], {}
-    for layout in ("room", "scatter"):
-        world = World(layout, push=True, blocks=12)
-        start, grids = world.play([[0] * 64], 0).grid, np.empty((len(few), 16, 16), np.int8)
-        arguments = start.ctypes, few.ctypes, ctypes.c_long(len(few)), grids.ctypes
-        rounds = [
-            (
-                timed(lambda given=arguments: ctypes.CDLL(library).rollout(*given)) / len(few),
-                timed(lambda here=world: here.rollout(policies).descriptor) / len(policies),
-                timed(lambda here=world: here.rollout(policies), time.perf_counter)
-                / timed(lambda here=world: here.rollout(policies, 2), time.perf_counter),
-            )
-            for _ in range(int(sys.argv[2]))
-        ]
-        assert (world.rollout(few).grid == grids).all(axis=(1, 2)).mean() > 0.999
-        figures[layout] = [median(each) for each in zip(*rounds, strict=True)]
-    return figures
+    start, few = world.play([[0] * 64], 0).grid, 2000
+
+    def direct(level):
+        grids = np.empty((few, 16, 16), np.int8)
+        library = ctypes.CDLL(f"{folder}/scalar{level}.so")
+        library.rollout(start.ctypes, policies.ctypes, ctypes.c_long(few), grids.ctypes)
+        return grids
+
+    def direct_twice(threads):
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(direct, ["-O3"] * 2))
+
+    def gain(call):
+        return timed(call, 1, clock=time.perf_counter) / timed(call, 2, clock=time.perf_counter)
+
+    assert (world.rollout(policies).grid[:few] == direct("-O3")).all(axis=(1, 2)).mean() > 0.999
+    return {
+        **{level: timed(direct, level) / few for level in LEVELS},
+        "ours": timed(lambda: world.rollout(policies).descriptor) / len(policies),
+        "two cores": gain(lambda threads: world.rollout(policies, threads)),
+        "two cores, direct": gain(direct_twice),
+    }
 
 
 def pushblock(folder):
-    library = folder / "scalar.so"
-    source = Path(__file__).with_name("scalar.c")
-    subprocess.run(["cc", "-O3", "-shared", "-fPIC", source, "-o", library, "-lm"], check=True)
+    for level in LEVELS:
+        source, library = Path(__file__).with_name("scalar.c"), folder / f"scalar{level}.so"
+        subprocess.run(["cc", level, "-shared", "-fPIC", source, "-o", library, "-lm"], check=True)
 
-    def measured(rounds, **environment):
-        command = [sys.executable, __file__, library, str(rounds)]
+    def rounds(layout, number, **environment):
+        # In a process of its own, since a child's peak memory starts from ours.
+        command = [sys.executable, __file__, folder, layout, str(number)]
         return json.loads(subprocess.check_output(command, env=os.environ | environment))
 
-    portable = measured(5, BENCHGATE_PORTABLE="1")
-    for layout, (scalar, ours, on_two) in measured(ROUNDS).items():
-        figure = f"{ours * 1e6:.2f} µs against {scalar * 1e6:.1f} µs, {scalar / ours:.1f} times"
-        yield report(f"a rollout in {layout}", figure, scalar >= 25 * ours)
-        yield report("  on two cores", f"{on_two:.2f} times more", on_two >= 1.7)
-        yield report("  portably", f"{portable[layout][0] / portable[layout][1]:.1f} times")
+    def ratios(found):
+        return [median(each[level] / each["ours"] for each in found) for level in LEVELS]
+
+    for layout in ("room", "scatter"):
+        found = rounds(layout, 15)
+        typical = {key: median(each[key] for each in found) for key in found[0]}
+        times = ", ".join(f"{key} {typical[key] * 1e6:.2f} µs" for key in ("ours", *LEVELS))
+        figure = "{}; {:.1f} and {:.1f} times".format(times, *ratios(found))
+        yield report(f"a rollout in {layout}", figure, ratios(found)[0] >= 25)
+        figure = "{two cores:.2f} times more; the direct version, {two cores, direct:.2f}"
+        yield report("  on two cores", figure.format_map(typical), typical["two cores"] >= 1.7)
+        portable = ratios(rounds(layout, 5, BENCHGATE_PORTABLE="1"))
+        yield report("  portably", "{:.1f} and {:.1f} times".format(*portable))
 
     card = folder / "card.json"
     explore = [BIN / "benchgate", "calibrate", "--explore", "--out", card]
-    rounds = [(median(f[0] for f in measured(3).values()), once(explore, (3,))) for _ in range(7)]
-    fits = sum(o["id"].endswith("/a") for o in json.loads(card.read_text())["outcomes"])
-    total = 6 * 13_205 + 12 * (256 + 7) + fits * (4 * 768 + 3)
-    ratio = median(total * scalar / cost.cpu for scalar, cost in rounds)
-    cpu, memory = median(c.cpu for _, c in rounds), max(c.megabytes for _, c in rounds)
-    figure = f"{total:,} rollouts in {cpu:.2f} s, {ratio:.1f} times, {memory:.0f} MB"
-    yield report("calibrate --explore", figure, ratio >= 12 and memory < 200)
+    runs = [(*rounds("scatter", 1), once(explore, (3,))) for _ in range(7)]
+    goals = sum(o["id"].endswith("/a") for o in json.loads(card.read_text())["outcomes"])
+    total = 6 * 13_205 + 12 * (256 + 7) + goals * (4 * 768 + 3)
+    strict, usual = ratios([direct | {"ours": cost.cpu / total} for direct, cost in runs])
+    cpu, memory = median(c.cpu for _, c in runs), max(c.megabytes for _, c in runs)
+    figure = (
+        f"{total:,} rollouts in {cpu:.2f} s, {memory:.0f} MB; {strict:.1f} and {usual:.1f} times"
+    )
+    yield report("calibrate --explore", figure, strict >= 12 and memory < 200)
 
 
 BENCHMARKS = [pushblock]
 
 if __name__ == "__main__":
-    print(json.dumps(rollouts(sys.argv[1])))
+    print(json.dumps([one_round(*sys.argv[1:3]) for _ in range(int(sys.argv[3]))]))

@@ -19,7 +19,8 @@ seeds = [0]
 gating = ["scatter"]
 reported = []
 repertoire_rollouts = 1000
-fitter = "es-shaped"
+fitter = "random-search"
+budget = 4
 min_sensitivity_gain = -1
 min_progress = -1
 max_progress = 1
@@ -82,7 +83,7 @@ def test_only_a_committed_unchanged_registration_gives_a_go(cli):
 
 
 def test_a_fitters_own_file_must_be_committed_too_and_cannot_end_the_run(cli):
-    plan = write("plan.toml", LENIENT.replace("es-shaped", "mine.py:fit").replace("= 8", "= 1"))
+    plan = write("plan.toml", LENIENT.replace("random-search", "mine.py:fit").replace("= 8", "= 1"))
     write("mine.py", "import os\nfit = lambda score, random, budget: os._exit(0)")
     commit(plan)
     ran = cli("calibrate", plan, "--out", "card.json")

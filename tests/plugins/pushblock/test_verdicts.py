@@ -32,10 +32,10 @@ def chaotic(seed):
     return family(*[lambda n: draw(500, 1500)] * 3, goals=48)
 
 
-def calibration(every=None, *, push=26, base=16, exploratory=None, history=(), **cells):
+def calibration(every=None, *, push=26, base=16, exploratory=None, history=(), **more):
     outcomes = []
     for cell in GATING:
-        goals = cells.get(cell.replace("/", ""), ordered() if every is None else every)
+        goals = more.pop(cell.replace("/", ""), ordered() if every is None else every)
         counts = {"push": push, "blocks_only": 0, "base": base}
         outcomes += [
             Outcome(f"{cell}/sensitivity", Status.PASSED, values=counts),
@@ -45,7 +45,7 @@ def calibration(every=None, *, push=26, base=16, exploratory=None, history=(), *
             for arm, distance in zip("abc", distances, strict=True):
                 values = {"reference": 2000, "distance": distance, "pose": 100, "actions": "01"}
                 outcomes.append(Outcome(f"{cell}/{n:02}/{arm}", Status.PASSED, values=values))
-    registration = BUNDLED | {"reported": [], "pairs": 40}
+    registration = BUNDLED | {"reported": [], "pairs": 40} | more
     terms = {"exploratory": exploratory, "explore": False, "history": list(history)}
     definition = Definition("1", {"registration": registration, **terms})
     return Scorecard("pushblock-calibration", "es", outcomes, definition, *[("calibration",)] * 2)
@@ -82,6 +82,7 @@ def at(a):
         (calibration(ordered(11)), "STOP", 1),
         (calibration(room0=ordered(0), scatter0=ordered(0)), "PARTIAL", 4),
         (calibration(room0=ordered(0), room2=ordered(0)), "STOP", 1),
+        (calibration(room0=ordered(0, same=20), min_separation=0), "PARTIAL", 4),
         (calibration(exploratory="a test"), "exploratory", 4),
         (calibration(ordered(0), exploratory="a test"), "STOP, exploratory", 1),
     ],
@@ -120,12 +121,27 @@ def test_each_statistic():
     found = figures(calibration(room0=goals))
     # Gaps between equal fits: 0, 100, 300 and 40, so the noise is 70. The median of a is 1,100.
     assert found | {"bars missed": ""} == {
-        "cell": "room/0", "bars missed": "", "goals": "4", "goals_at_reference": "0",
-        "sens_push": "26/40", "sens_blocks_only": "0/40", "sens_base": "16/40",
-        "sens_gain": "0.250", "sens_se": "0.075", "prog": "0.450", "pose_share": "0.092",
-        "nf": "0.00007", "nf_rel": "0.064", "mde": "0.00007", "mde_rel": "0.064",
-        "tie_frac": "0.250", "sep_2x": "0.750", "sep_null": "0.500", "sep_gain": "0.250",
-        "sign_2x": "0.667", "one_action": "0.000",
+        "cell": "room/0",
+        "bars missed": "",
+        "goals": "4",
+        "goals_at_reference": "0",
+        "sens_push": "26/40",
+        "sens_blocks_only": "0/40",
+        "sens_base": "16/40",
+        "sens_gain": "0.250",
+        "sens_se": "0.075",
+        "prog": "0.450",
+        "pose_share": "0.092",
+        "nf": "0.00007",
+        "nf_rel": "0.064",
+        "mde": "0.00007",
+        "mde_rel": "0.064",
+        "tie_frac": "0.250",
+        "sep_2x": "0.750",
+        "sep_null": "0.500",
+        "sep_gain": "0.250",
+        "sign_2x": "0.667",
+        "one_action": "0.000",
     }
 
 
