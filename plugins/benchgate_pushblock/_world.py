@@ -21,7 +21,7 @@ AREAS = 16
 LARGEST_WEIGHT = 1e30
 _SCALE: NDArray[np.float64] = np.array([16.0] * AREAS + [SIDE - 1] * 2)
 # Small enough that a chunk is still in the cache after it has been checked.
-_CHUNK = 512
+_CHUNK = 1024
 
 
 @cache
@@ -95,24 +95,29 @@ class World:
         given = _batch("policies", policies, WEIGHTS, "fiu")
         actions, arrays = np.empty((len(given), TICKS), np.uint8), _end_arrays(len(given))
 
-        def run(first: int) -> None:
-            rows = given[first : first + _CHUNK]
-            if not (
-                rows.dtype == np.float32 and rows.flags.carray and within(rows, LARGEST_WEIGHT)
-            ):
-                _require_within("policies", rows, -LARGEST_WEIGHT, LARGEST_WEIGHT, first)
-                rows = np.array(rows, np.float32, order="C")
-            self._kernel.rollout(rows, first, actions, arrays, is_portable())
+        def run(chunks: range) -> None:
+            for first in chunks:
+                weights = _weights(given[first : first + _CHUNK], first)
+                self._kernel.rollout(weights, first, actions, arrays, is_portable())
 
         chunks = range(0, len(given), _CHUNK)
-        if _whole("threads", threads, least=1) == 1:
-            list(map(run, chunks))
+        if _whole("threads", threads, least=1) == 1 or len(chunks) < 2:
+            run(chunks)
         else:
             from concurrent.futures import ThreadPoolExecutor
 
+            # One stretch each: threads that take turns wait on each other's fresh pages.
+            each = -(-len(chunks) // threads)
             with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(run, chunks))
+                list(pool.map(run, (chunks[n : n + each] for n in range(0, len(chunks), each))))
         return EndStates(actions, *arrays)
+
+
+def _weights(rows: NDArray[Any], first: int) -> NDArray[np.float32]:
+    if rows.dtype == np.float32 and rows.flags.carray and within(rows, LARGEST_WEIGHT):
+        return rows
+    _require_within("policies", rows, -LARGEST_WEIGHT, LARGEST_WEIGHT, first)
+    return np.array(rows, np.float32, order="C")
 
 
 def _end_arrays(size: int) -> tuple[NDArray[Any], ...]:
