@@ -76,3 +76,17 @@ def test_banking77(cli, shared):
     options = ["--subject", "routers:retrained", "--cases", data / "test.csv", "--out", "new.json"]
     assert cli("run", "route-bench", *options).code == 0
     assert cli("judge", "new.json", svm, "--rule", "no-worse=2pt").code == 0
+
+
+@pytest.mark.parametrize(
+    ("subject", "price", "regressions", "code"),
+    [("cmd:tail -n 50", "0", 48, 1), ("cmd:tail -n 1000", "0", 3, 1), ("identity", "1/M", 0, 0)],
+)
+def test_logchunks(cli, shared, subject, price, regressions, code):
+    cases = shared / "data/logchunks/cases.jsonl"
+    card = cli("run", "reduce-bench", "--subject", subject, "--cases", cases)
+    assert (card.json["cases"], card.json["metrics"]["regressions"]) == (106, regressions)
+    prices = ["--set", "incumbent_price=3/M", "--set", f"replacement_price={price}"]
+    ran = cli("judge", write("card.json", card.out.encode()), *prices)
+    assert ran.code == code
+    assert code or "saving 66.67%" in ran.said

@@ -34,7 +34,7 @@ class Job:
     @contextmanager
     def open(self) -> Iterator[Callable[[Case], Result]]:
         """Give a function that scores a case. Only Ctrl-C gets past it."""
-        with closing(self.kind(self.subject)) as subject:
+        with closing(self.suite.open(self)) as subject:
             yield partial(self._score, subject)
 
     def _score(self, subject: Subject, case: Case) -> Result:

@@ -77,7 +77,7 @@ def _required(specs: Iterable[str]) -> list[Rule]:
     return [_rule(spec) for spec in unique]
 
 
-def _parsed(settings: Mapping[str, Any], rules: Iterable[Rule]) -> dict[str, Any]:
+def _parsed(settings: Mapping[str, Any], rules: Sequence[Rule]) -> dict[str, Any]:
     parsers = {key: parse for rule in rules for key, parse in rule.settings.items()}
     parsed = {}
     for key, value in settings.items():
@@ -85,4 +85,8 @@ def _parsed(settings: Mapping[str, Any], rules: Iterable[Rule]) -> dict[str, Any
             raise BadInput(unknown("setting of these rules", key, parsers))
         with blamed_on(f"setting {key}"):
             parsed[key] = parsers[key](value)
+    for rule in rules:
+        if absent := [key for key in rule.required_settings if key not in parsed]:
+            where = "with --set KEY=VALUE, or in a gate's `judge` table"
+            raise BadInput(f"{rule.spec} needs {' and '.join(absent)}; give each {where}")
     return parsed

@@ -29,6 +29,7 @@ class Rule(ABC):
     monotone: ClassVar[bool] = False
     # The judge's settings that it reads, each with its parser.
     settings: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
+    required_settings: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, value: str | None = None) -> None:
         self.spec = self.name if value is None else f"{self.name}={value}"

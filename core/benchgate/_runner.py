@@ -66,6 +66,8 @@ class Plan:
         root: Path = Path(),
     ) -> Self:
         """Every path, in settings and subjects too, is relative to `root`."""
+        # A child process works in `root`, so a path is relative only if we do too.
+        root = Path() if root.resolve() == Path.cwd() else root.absolute()
         kind = plugins().suites.named(suite) if isinstance(suite, str) else suite
         with blamed_on(f"settings of {kind.name}"):
             configured = configure(kind, settings or {}, root)

@@ -3,13 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import attrs
 from attrs import field, frozen
 
-from ._scorecard import Scorecard, Status, Usage
+from ._scorecard import Scorecard, Status, Usage, digest
 from ._verdict import Table
+
+if TYPE_CHECKING:
+    from ._job import Job
+    from ._subject import Subject
 
 
 @frozen
@@ -84,9 +88,13 @@ class Suite(ABC):
         """Score one case. Any exception makes it an `error`."""
 
     def definition(self) -> Mapping[str, Any]:
-        """The settings that decide scoring: all of them, unless this is overridden."""
+        """The settings that decide scoring: by default all, with each file by its content."""
         fields = attrs.fields(kind) if attrs.has(kind := type(self)) else ()
-        return {setting.name: getattr(self, setting.name) for setting in fields}
+        return {setting.name: _as_defined(getattr(self, setting.name)) for setting in fields}
+
+    def open(self, job: "Job") -> "Subject":
+        """Open the job's subject, in the process that will score. No case's time runs yet."""
+        return job.kind(job.subject)
 
     def accepts_exit(self, reply: Reply) -> bool:
         """Whether a process that exited with a code other than 0 has answered all the same."""
@@ -102,3 +110,10 @@ class Suite(ABC):
     ) -> Sequence[Table]:
         """What to show of a card, given the judge's settings."""
         return ()
+
+
+def _as_defined(setting: Any) -> Any:
+    """Where a file lies differs from one machine to the next, and decides nothing."""
+    if not isinstance(setting, Path):
+        return setting
+    return digest(setting.read_bytes()) if setting.is_file() else setting.name

@@ -54,11 +54,11 @@ class Skipped(_Budgeted):
         card = trial.card
         if not card.skipped:
             return self.passes("nothing skipped")
-        found = f"{card.skipped:,} of {count(card.cases)} skipped"
+        names = some(card.names(Status.SKIPPED))
+        found = f"{card.skipped:,} of {count(card.cases)} skipped ({names})"
         if card.skipped <= self.budget * card.cases:
             return self.passes(f"{found}, within the budget")
-        names = some(card.names(Status.SKIPPED))
-        return self.refuses(f"{found} ({names}). Run where they can run, or remove them.")
+        return self.refuses(f"{found}. `benchgate show` says why; mend or remove them.")
 
 
 class MustPass(Rule):

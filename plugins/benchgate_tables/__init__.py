@@ -2,11 +2,11 @@
 
 from benchgate import Reader, Subject, hookimpl
 
-from ._cases import INPUT_NAMES, canonical, identify
+from ._cases import INPUT_NAMES, Ids, canonical, identify
 from ._row import Row
 from ._table import read_table
 
-__all__ = ["INPUT_NAMES", "Row", "canonical", "identify", "read_table"]
+__all__ = ["INPUT_NAMES", "Ids", "Row", "canonical", "identify", "read_table"]
 
 
 @hookimpl

@@ -27,7 +27,8 @@ def draw_card(page: Page, card: Scorecard, sections: Sequence[Table]) -> None:
     page.line(words(f"  {summary}"))
     if not sections:
         sections = [Table("Metrics", ["", ""], [(k, f"{v:g}") for k, v in card.metrics.items()])]
-    for table in (*sections, _errors(card), _failures(card)):
+    listed = (_first(card, status) for status in (Status.FAILED, Status.SKIPPED))
+    for table in (*sections, _errors(card), *listed):
         page.table(table)
 
 
@@ -39,7 +40,9 @@ def _errors(card: Scorecard) -> Table:
     return Table("Commonest errors", ["cases", "such as", "cause"], rows)
 
 
-def _failures(card: Scorecard) -> Table:
-    failed = [outcome for outcome in card.outcomes if outcome.status is Status.FAILED][:_SHOWN]
-    title = f"Failed, the first {_SHOWN} of {card.failed:,}" if card.failed > _SHOWN else "Failed"
-    return Table(title, ["", ""], [(outcome.name, one_line(outcome.detail)) for outcome in failed])
+def _first(card: Scorecard, status: Status) -> Table:
+    found = [outcome for outcome in card.outcomes if outcome.status is status]
+    title = status.capitalize() + (
+        f", the first {_SHOWN} of {len(found):,}" if found[_SHOWN:] else ""
+    )
+    return Table(title, ["", ""], [(o.name, one_line(o.detail)) for o in found[:_SHOWN]])

@@ -26,7 +26,8 @@ class JsonWriter(Writer):
 
 
 def _verdict(verdict: Verdict) -> dict[str, Any]:
-    sections = [*(s for check in verdict.checks for s in check.sections), *verdict.sections]
+    tables = [*(s for check in verdict.checks for s in check.sections), *verdict.sections]
+    sections = {table.title: table for table in tables}.values()
     document = {
         "verdict": verdict.verdict,
         "label": verdict.label,

@@ -5,11 +5,15 @@ import tempfile
 from pathlib import Path
 
 import pushblock
+import reduce
 
 import core
 
 if __name__ == "__main__":
-    known = {benchmark.__name__: benchmark for benchmark in core.BENCHMARKS + pushblock.BENCHMARKS}
+    known = {
+        benchmark.__name__: benchmark
+        for benchmark in core.BENCHMARKS + pushblock.BENCHMARKS + reduce.BENCHMARKS
+    }
     missed = []
     for name in sys.argv[1:] or known:
         with tempfile.TemporaryDirectory() as folder:

@@ -1,0 +1,94 @@
+"""Cases: a tool's output, and the facts that a reader needs from it."""
+
+import ast
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from attrs import frozen
+
+from benchgate import BadInput, Case, Source, SubjectError, digest
+from benchgate.text import quoted
+from benchgate_tables import Ids, Row, read_table
+
+from ._facts import missing, normalised
+
+_REQUIRED = {"id": ("id",), "facts": ("facts",)}
+_OPTIONAL = {name: (name,) for name in ("text", "file", "must_pass")}
+
+
+@frozen
+class Log:
+    """A file that is read again when its turn comes, so that only one is in memory."""
+
+    path: Path
+    changed: int
+
+    def read(self) -> str:
+        if self.path.stat().st_mtime_ns != self.changed:
+            raise SubjectError(f"{self.path.name} changed during the run")
+        data = Source(self.path).data
+        return data.decode(json.detect_encoding(data), errors="replace")
+
+
+@frozen
+class Facts:
+    needed: tuple[str, ...]
+    # Those that even the raw text lacks, which make it a bad case.
+    absent: tuple[str, ...]
+
+
+def read_cases(source: Path, count: Callable[[str], int]) -> Iterator[Case]:
+    ids = Ids()
+    for row in read_table(source, _REQUIRED, _OPTIONAL):
+        name, facts = ids.claim(row), _facts(row)
+        given, text = _output(row)
+        yield Case(
+            name,
+            given,
+            Facts(facts, tuple(missing(facts, text))),
+            must_pass=row.flag("must_pass"),
+            digest=digest(text, sorted(map(normalised, facts))),
+            values={"raw_tokens": count(text)},
+        )
+
+
+def as_text(text: str) -> str:
+    """Without the lone surrogates that JSON and Python allow, and that tokenizers do not."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _output(row: Row) -> tuple[Log | str, str]:
+    if bool(row.raw("text")) == bool(row.text("file")):
+        raise row.error("give the tool's output as either `text` or `file`")
+    if text := as_text(row.raw("text")):
+        return text, text
+    path = row.path.parent / row.text("file")
+    try:
+        log = Log(path, path.stat().st_mtime_ns)
+        return log, log.read()
+    except (OSError, ValueError) as error:
+        cause = error if isinstance(error, BadInput) else f"{path}: there is no such file"
+        raise row.error(str(cause)) from None
+
+
+def _facts(row: Row) -> tuple[str, ...]:
+    """A list; or in one cell, a list as JSON or Python writes it, or one fact a line."""
+    cell = row.cells.get("facts")
+    facts = cell if isinstance(cell, list) else _listed(row.required("facts"))
+    if not facts:
+        raise row.error("`facts` is empty, so any reducer would pass")
+    for fact in facts:
+        if type(fact) not in (str, int, float) or not normalised(str(fact)):
+            raise row.error(f"a fact must be text that is not blank, not {quoted(fact)}")
+    return tuple(as_text(str(fact)) for fact in facts)
+
+
+def _listed(cell: str) -> list[object]:
+    if cell.startswith("[") and cell.endswith("]"):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                if isinstance(facts := parse(cell), list) and all(type(f) is str for f in facts):
+                    return facts
+    return [line for line in cell.splitlines() if line.strip()]

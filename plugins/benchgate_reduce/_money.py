@@ -1,0 +1,109 @@
+"""What the incumbent and its replacement cost, at the caller's prices. Exact, and pure."""
+
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any, Self
+
+from attrs import frozen
+
+from benchgate import BadInput, Refused, Report, Scorecard, Status, Table
+from benchgate.text import percent, quoted
+from benchgate.units import exact
+
+_PRICE = re.compile(r"\$?([^/]*)(?:/ *1?([km])(?:tok)?)?", re.IGNORECASE)
+_TOKENS = {"": 1, "k": 1000, "m": 1_000_000}
+NEEDED = ("incumbent_price", "replacement_price")
+_REDUCER = ("reducer_input_price", "reducer_output_price")
+
+
+def price(value: object) -> Fraction:
+    """Per token, from `3e-6`, or from `3/M` for a million."""
+    if not (found := _PRICE.fullmatch(str(value).strip())):
+        raise BadInput(f"{quoted(value)} is not a price; write 3e-6 for a token, or 3/M")
+    if (amount := exact(found[1])) < 0:
+        raise BadInput(f"a price cannot be negative: {value}")
+    return amount / _TOKENS[(found[2] or "").lower()]
+
+
+SETTINGS = dict.fromkeys([*NEEDED, *_REDUCER, *(f"baseline_{key}" for key in _REDUCER)], price)
+
+
+@frozen
+class Bill:
+    report: Report
+    incumbent_tokens: int
+    incumbent: Fraction
+    # What the replacement's reducer spends itself, and then its total.
+    overhead: Fraction
+    replacement: Fraction
+
+    @classmethod
+    def of(
+        cls,
+        card: Scorecard,
+        base: Scorecard | None,
+        prices: Mapping[str, Any],
+        *,
+        base_errors_free: bool = True,
+    ) -> Self:
+        """Raise `Refused` where a cost is unknown, or there is nothing to save on."""
+        report = Report.of(card)
+        tokens, spent = report.raw_tokens, Fraction(0)
+        if base is not None:
+            before = Report.of(base)
+            tokens, spent = before.kept_tokens, _overhead(before, "baseline", prices, "baseline_")
+            if base_errors_free:
+                # Its errors must not make the baseline look dear.
+                errored = (o for o in base.outcomes if o.status is Status.ERROR)
+                tokens -= sum(outcome.values.get("raw_tokens", 0) for outcome in errored)
+        incumbent = tokens * prices["incumbent_price"] + spent
+        if not incumbent:
+            raise Refused("the incumbent spends nothing, so nothing can be saved. Check its price.")
+        overhead = _overhead(report, "challenger", prices)
+        replacement = report.kept_tokens * prices["replacement_price"] + overhead
+        return cls(report, tokens, incumbent, overhead, replacement)
+
+    @property
+    def saving(self) -> Fraction:
+        return 1 - self.replacement / self.incumbent
+
+    @property
+    def rows(self) -> list[tuple[str, str]]:
+        room, kept = self.incumbent - self.overhead, self.report.kept_tokens
+        break_even = f"{amount(room / kept * 10**6)}/M" if kept and room >= 0 else "none"
+        own = f", of which the reducer spends {amount(self.overhead)}" if self.overhead else ""
+        return [
+            ("the incumbent costs", amount(self.incumbent)),
+            ("the replacement costs", amount(self.replacement) + own),
+            ("saving", percent(self.saving)),
+            ("break-even replacement_price", break_even),
+        ]
+
+
+def _overhead(report: Report, side: str, prices: Mapping[str, Any], prefix: str = "") -> Fraction:
+    cost = report.cost(0, *(prices.get(prefix + key, prices.get(key)) for key in _REDUCER))
+    if cost is None:
+        raise Refused(
+            f"the {side}'s reducer spent {report.spent_input_tokens:,} input and "
+            f"{report.spent_output_tokens:,} output tokens of its own, at an unknown cost. "
+            f"Set {' and '.join(_REDUCER)}."
+        )
+    return cost
+
+
+def amount(money: Fraction) -> str:
+    return f"{float(money):,.2f}" if money >= 10 else f"{float(money):.4g}"
+
+
+def summary(report: Report, bill: Bill | None) -> Table:
+    """Success first, then money, and last the tokens, which decide nothing alone."""
+    card = report.card
+    before = bill.incumbent_tokens if bill else report.raw_tokens
+    ratio = f" ({report.kept_tokens / before:.1%})" if before else ""
+    rows = [
+        ("cases with every fact kept", f"{card.passed:,} of {card.counted:,}"),
+        *(bill.rows if bill else []),
+        ("tokens", f"{report.kept_tokens:,} in place of {before:,}{ratio}"),
+    ]
+    return Table("Reduction", ["", ""], rows)

@@ -1,0 +1,112 @@
+"""The suite."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from attrs import frozen
+
+from benchgate import (
+    Ask,
+    Case,
+    Job,
+    Refused,
+    Reply,
+    Report,
+    Result,
+    Scorecard,
+    Status,
+    Subject,
+    SubjectError,
+    Suite,
+    Table,
+)
+from benchgate.text import one_line, quoted
+from benchgate_suites import __file__ as _suites
+
+from . import _reducers
+from ._cases import as_text, read_cases
+from ._facts import missing, normalised
+from ._money import NEEDED, Bill, summary
+from ._tokens import BUNDLED, counter, tokenizer_name
+
+_CASES = Path(_suites).with_name("reduce-bench") / "cases.jsonl"
+
+
+@frozen(slots=False)
+class ReduceBench(Suite):
+    """Reducers of tool output: text in, less text out. Its own facts are model-labelled."""
+
+    name = "reduce-bench"
+    rules = ("cheaper=25%",)
+    guards = ("regressions",)
+    baselines: ClassVar = {
+        "identity": _reducers.identity,
+        "head-tail": _reducers.head_tail,
+        "errors": _reducers.errors,
+    }
+
+    tokenizer: Path = Path(BUNDLED[0])
+
+    @cached_property
+    def _tokenizer_name(self) -> str:
+        return tokenizer_name(self.tokenizer)
+
+    @property
+    def _count(self) -> Callable[[str], int]:
+        return counter(self.tokenizer, self._tokenizer_name)
+
+    def definition(self) -> Mapping[str, Any]:
+        return {"tokenizer": self._tokenizer_name}
+
+    def cases(self, source: Path | None) -> Iterable[Case]:
+        return read_cases(source or _CASES, self._count)
+
+    def open(self, job: Job) -> Subject:
+        # Loading the tokenizer must not count against the first case's time.
+        self._count("")
+        return super().open(job)
+
+    def accepts_exit(self, reply: Reply) -> bool:
+        """This is how grep says that it kept nothing."""
+        return reply.exit_code == 1 and not reply.value and not reply.stderr
+
+    def score(self, case: Case, subject: Ask) -> Result:
+        if case.expected.absent:
+            return Result(Status.SKIPPED, f"the raw text lacks {_listed(case.expected.absent)}")
+        raw = case.input if isinstance(case.input, str) else case.input.read()
+        kept = subject(raw).value
+        if not isinstance(kept, str):
+            raise SubjectError(f"expected text, not {quoted(kept)}")
+        if kept == raw:
+            return Result(True, values={"kept_tokens": case.values["raw_tokens"]})
+        kept = as_text(kept)
+        values: dict[str, Any] = {"kept_tokens": self._count(kept)}
+        if lost := missing(case.expected.needed, kept):
+            values["lost_facts"] = [one_line(normalised(fact)) for fact in lost]
+        return Result(not lost, f"lost {_listed(lost)}" if lost else "", values)
+
+    def metrics(self, card: Scorecard) -> Mapping[str, float]:
+        report = Report.of(card)
+        return {
+            "success_rate": card.passed / max(card.counted, 1),
+            "regressions": len(report.regressions),
+            "raw_tokens": report.raw_tokens,
+            "kept_tokens": report.kept_tokens,
+            "token_ratio": report.kept_tokens / max(report.raw_tokens, 1),
+        }
+
+    @classmethod
+    def sections(
+        cls, card: Scorecard, base: Scorecard | None, settings: Mapping[str, Any]
+    ) -> Sequence[Table]:
+        bill = None
+        with suppress(Refused):
+            bill = Bill.of(card, base, settings) if settings.keys() >= set(NEEDED) else None
+        return [summary(Report.of(card), bill)]
+
+
+def _listed(facts: Sequence[str]) -> str:
+    return ", ".join(f'"{one_line(normalised(fact), 120)}"' for fact in facts)
