@@ -1,0 +1,13 @@
+import json
+
+
+def read_body(environ):
+    return environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
+
+
+def respond(start_response, status, payload):
+    text = json.dumps(payload, ensure_ascii=False)
+    body = text.encode()
+    headers = [("Content-Type", "application/json"), ("Content-Length", str(len(body)))]
+    start_response(status, headers)
+    return [body]

@@ -1,0 +1,14 @@
+DEFAULTS = {"bio": "No bio yet", "newsletter": True, "daily_limit": 20, "topics": ["news"]}
+
+
+def clean(payload):
+    """Return the changes that a payload asks for. Unknown fields are ignored."""
+    changes = {}
+    for name, default in DEFAULTS.items():
+        value = payload.get(name)
+        if not value:
+            continue
+        if type(value) is not type(default):
+            raise ValueError(f"wrong type for {name}")
+        changes[name] = value
+    return changes

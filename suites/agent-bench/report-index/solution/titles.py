@@ -1,0 +1,10 @@
+EXTENSION = ".csv"
+
+
+def is_report(filename):
+    return filename.endswith(EXTENSION)
+
+
+def title_of(filename):
+    words = filename.removesuffix(EXTENSION).replace("_", " ")
+    return words[:1].upper() + words[1:]

@@ -1,0 +1,22 @@
+from itertools import islice
+
+from months import add_months
+
+PLANS = {"monthly": 1, "quarterly": 3, "yearly": 12}
+
+
+def renewals(start, plan):
+    due = start
+    while True:
+        due = add_months(due, PLANS[plan])
+        yield due
+
+
+def schedule(start, plan, count):
+    """The first count renewal dates."""
+    return list(islice(renewals(start, plan), count))
+
+
+def next_renewal(start, plan, today):
+    """The first renewal after today."""
+    return next(due for due in renewals(start, plan) if due > today)
