@@ -27,11 +27,12 @@ class Source:
     def data(self) -> bytes:
         try:
             with self.path.open("rb") as file:
-                too_big = os.fstat(file.fileno()).st_size > SIZE_LIMIT
-                data = b"" if too_big else file.read(SIZE_LIMIT + 1)
+                # A pipe has no size, and may have no end.
+                size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+                data = b"" if size > SIZE_LIMIT else file.read(size or SIZE_LIMIT + 1)
         except OSError as error:
             raise BadInput(f"{self.path}: cannot be read: {error.strerror}") from None
-        if too_big or len(data) > SIZE_LIMIT:
+        if max(size, len(data)) > SIZE_LIMIT:
             raise BadInput(f"{self.path}: is over the limit of 1 GiB; split it")
         return data
 

@@ -29,7 +29,8 @@ def digest(*parts: object) -> str:
             kind, data = b"s", part.encode(errors="surrogatepass")
         else:
             kind, data = (b"b", part) if type(part) is bytes else (b"j", _canonical(part).encode())
-        found.update(b"%b%d:%b" % (kind, len(data), data))
+        found.update(b"%b%d:" % (kind, len(data)))
+        found.update(data)
     return found.hexdigest()[:16]
 
 
