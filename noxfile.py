@@ -39,6 +39,12 @@ def wheel(session: nox.Session) -> None:
 
 
 @nox.session(python=False)
+def audit(session: nox.Session) -> None:
+    """Prove that every bundled repair task is broken, fixable and repeatable."""
+    session.run("benchgate", "audit", "agent-bench", "--jobs", "2", *session.posargs)
+
+
+@nox.session(python=False)
 def falsify(session: nox.Session) -> None:
     """Plant defects one at a time, and fail unless the tests catch each."""
     session.run("python", "tests/falsify/run.py", *session.posargs)

@@ -1,5 +1,6 @@
 import pytest
 
+from benchgate import load
 from helpers import write
 
 
@@ -90,3 +91,19 @@ def test_logchunks(cli, shared, subject, price, regressions, code):
     ran = cli("judge", write("card.json", card.out.encode()), *prices)
     assert ran.code == code
     assert code or "saving 66.67%" in ran.said
+
+
+def test_humanevalpack(cli, shared):
+    pack = shared / "data/humanevalpack/humanevalpack.jsonl"
+    few = write("few.jsonl", b"".join(pack.read_bytes().splitlines(keepends=True)[:10]))
+    run = ["run", "agent-bench", "--jobs", 2, "--set", "verifier_timeout=5", "--subject"]
+    for subject, cases, passed in [
+        ("reference", pack, 164),
+        ("noop", pack, 0),
+        ("reference", few, 10),
+    ]:
+        cli(*run, subject, "--cases", cases, "--out", f"{passed}.json")
+        card = load(f"{passed}.json")
+        assert (card.passed, card.errors) == (passed, 0)
+    assert cli("judge", "164.json", "0.json").code == 0
+    assert cli("judge", "10.json", "0.json").code == 3

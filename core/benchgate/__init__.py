@@ -12,7 +12,7 @@ from ._provenance import provenance
 from ._registry import plugins
 from ._report import Report
 from ._rule import Rule, Trial
-from ._runner import DEFAULT_TIMEOUT, Plan, run
+from ._runner import Plan, run
 from ._score import DEFAULT_TRUST, Score
 from ._scorecard import Definition, Outcome, Scorecard, Status, Usage, digest
 from ._store import dumps, load, save
@@ -21,7 +21,6 @@ from ._suite import Ask, Case, Reply, Result, Suite
 from ._verdict import Answer, Check, Table, Verdict
 
 __all__ = [
-    "DEFAULT_TIMEOUT",
     "DEFAULT_TRUST",
     "Answer",
     "Ask",

@@ -40,7 +40,7 @@ def run_command(
     subject: str,
     cases: Path | None,
     settings: dict[str, str],
-    timeout: float,
+    timeout: float | None,
     jobs: int,
     executor: str | None,
     out: Path | None,

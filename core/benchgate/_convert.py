@@ -81,14 +81,20 @@ def _converter(root: Path | None) -> "cattrs.Converter":
         (lambda kind: get_origin(kind) is Mapping, dict, mapping_structure_factory),
     ]
     for applies, shape, factory in containers:
-        make = partial(_shaped, shape, partial(factory, converter=converter))
+        make = partial(_shaped, shape, root is not None, partial(factory, converter=converter))
         converter.register_structure_hook_factory(applies, make)
     return converter
 
 
-def _shaped(shape: type, factory: Callable[[Any], Hook], kind: Any) -> Hook:
+def _shaped(shape: type, typed: bool, factory: Callable[[Any], Hook], kind: Any) -> Hook:
     hook = factory(kind)
-    return lambda value, _: hook(_checked(value, shape), kind)
+
+    def shaped(value: Any, _: Any) -> Any:
+        if typed and shape is list and isinstance(value, str):
+            value = [item.strip() for item in value.split(",") if item.strip()]
+        return hook(_checked(value, shape), kind)
+
+    return shaped
 
 
 def _checked(value: Any, kind: type) -> Any:

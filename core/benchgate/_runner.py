@@ -25,7 +25,6 @@ from ._subject import Function, Spec
 from ._suite import Case, Result, Suite
 from .text import one_line, quoted, unknown
 
-DEFAULT_TIMEOUT = 60.0
 # A subject that has given nothing but errors, for this many cases and seconds, is given up on.
 _TRIES, _PATIENCE = 5, 240
 _MOST_JOBS = 256
@@ -39,7 +38,7 @@ def run(
     cases: StrPath | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
     jobs: int = 1,
     executor: str | None = None,
 ) -> Scorecard:
@@ -76,7 +75,8 @@ class Plan:
         listed = configured.cases(None if cases is None else root / cases)
         return cls(configured, *_checked(list(listed), cases or kind.name), root.absolute())
 
-    def job(self, subject: str | Callable[..., Any], timeout: float = DEFAULT_TIMEOUT) -> Job:
+    def job(self, subject: str | Callable[..., Any], timeout: float | None = None) -> Job:
+        timeout = self.suite.timeout if timeout is None else timeout
         if not 0 < timeout <= 1e6:
             raise BadInput(f"a timeout is above 0 and at most a million seconds, not {timeout}")
         if not isinstance(subject, str):
@@ -108,8 +108,10 @@ class Plan:
         if not 1 <= jobs <= _MOST_JOBS:
             raise BadInput(f"jobs must be from 1 to {_MOST_JOBS}, not {jobs}")
         # Code that we import could hang, or end our process with exit code 0: keep it apart.
-        chosen = plugins().executors.named(executor or ("process" if job.is_imported else "inline"))
-        definition = Definition(self.suite.version, plain(self.suite.definition()))
+        apart = job.is_imported and not self.suite.keeps_time
+        chosen = plugins().executors.named(executor or ("process" if apart else "inline"))
+        timed = {"timeout": float(job.timeout)} if self.suite.keeps_time else {}
+        definition = Definition(self.suite.version, plain(self.suite.definition()) | timed)
         origin, redact, started = provenance(self.root), redactor(), time.monotonic()
         outcomes: list[Outcome | None] = [None] * len(self.cases)
         works = False

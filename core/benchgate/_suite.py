@@ -78,6 +78,11 @@ class Suite(ABC):
     rules: ClassVar[tuple[str, ...]] = ("beats",)
     guards: ClassVar[tuple[str, ...]] = ()
     baselines: ClassVar[Mapping[str, Callable[..., Any]]] = {}
+    # Seconds for each case, unless the user says otherwise.
+    timeout: ClassVar[float] = 60.0
+    # The suite isolates its subjects and times them itself, and running out of time is a failure.
+    # The timeout then decides scoring, and becomes part of the definition.
+    keeps_time: ClassVar[bool] = False
 
     @abstractmethod
     def cases(self, source: Path | None) -> Iterable[Case]:

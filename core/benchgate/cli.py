@@ -13,7 +13,6 @@ from ._errors import BadInput
 from ._files import write_text
 from ._hooks import Writer
 from ._registry import plugins
-from ._runner import DEFAULT_TIMEOUT
 from ._verdict import Answer, Verdict
 from .text import printable, quoted
 
@@ -38,7 +37,10 @@ format_option = click.option(
     "--format", "format_name", metavar="NAME", help="text, json, or another writer's name."
 )
 timeout_option = click.option(
-    "--timeout", default=DEFAULT_TIMEOUT, metavar="SECONDS", help="For each case. Default: 60."
+    "--timeout",
+    type=float,
+    metavar="SECONDS",
+    help="For each case. Default: 60, or 600 for agents.",
 )
 jobs_option = click.option("--jobs", default=1, metavar="N", help="Cases at a time. Default: 1.")
 out_option = click.option("--out", type=PATH, metavar="FILE", help="Write the result to this file.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from benchgate import DEFAULT_TIMEOUT, BadInput, Source, blamed_on, structure
+from benchgate import BadInput, Source, blamed_on, structure
 from benchgate.text import quoted
 
 # A gate's name becomes that of a folder and of a nox session.
@@ -24,7 +24,7 @@ class Gate:
     run: Mapping[str, Any] = field(factory=dict)
     judge: Mapping[str, Any] = field(factory=dict)
     counts_only: bool = False
-    timeout: float = DEFAULT_TIMEOUT
+    timeout: float | None = None
     jobs: int = 1
 
 

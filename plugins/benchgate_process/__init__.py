@@ -2,11 +2,14 @@
 
 from benchgate import Executor, Subject, hookimpl
 
+from ._child import Child
+from ._subjects import Command, Worker, split_command
+
+__all__ = ["Child", "split_command"]
+
 
 @hookimpl
 def benchgate_subjects() -> list[type[Subject]]:
-    from ._subjects import Command, Worker
-
     return [Command, Worker]
 
 

@@ -5,7 +5,7 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -22,10 +22,18 @@ _PATIENCE = 0.1
 
 
 class Child:
-    def __init__(self, argv: Sequence[str], cwd: Path, *, keep_stderr: bool = False) -> None:
+    def __init__(
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        *,
+        keep_stderr: bool = False,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
         self._process = subprocess.Popen(
             argv,
             cwd=cwd,
+            env=env,
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -44,6 +52,12 @@ class Child:
         self._output = bytearray()
         self._searched = 0
         self.stderr = b""
+        self.pid = self._process.pid
+
+    @property
+    def output(self) -> bytes:
+        """What it has written, and no line has taken."""
+        return bytes(self._output)
 
     def send(self, data: bytes, *, last: bool = False) -> None:
         """Queue input. It is written while we wait for output, so neither side blocks the other."""
@@ -60,10 +74,12 @@ class Child:
         self._searched = 0
         return line
 
-    def read_all(self, timeout: float) -> tuple[bytes, int]:
-        """All of its output, and its exit code."""
+    def read_all(
+        self, timeout: float, watch: Callable[[], None] = lambda: None
+    ) -> tuple[bytes, int]:
+        """All of its output, and its exit code. `watch` is called meanwhile, and may raise."""
         deadline = time.monotonic() + timeout
-        self._wait_until(lambda: False, deadline, timeout)
+        self._wait_until(watch, deadline, timeout)
         try:
             code = self._process.wait(max(deadline - time.monotonic(), 0))
         except subprocess.TimeoutExpired:
@@ -71,7 +87,7 @@ class Child:
         self._exchange(0)
         if code < 0:
             raise SubjectError(f"the process {_how_it_ended(code)}")
-        return bytes(self._output), code
+        return self.output, code
 
     def close(self, grace: float = 0) -> int:
         """End its input, give it `grace` seconds to leave, and kill all that remains of it."""
@@ -92,7 +108,9 @@ class Child:
         self._searched = len(self._output) if end < 0 else end
         return end >= 0
 
-    def _wait_until(self, enough: Callable[[], bool], deadline: float, timeout: float) -> None:
+    def _wait_until(
+        self, enough: Callable[[], bool | None], deadline: float, timeout: float
+    ) -> None:
         while not enough() and not self._ended:
             if (cancelled := CANCELLED.get()) and cancelled.is_set():
                 raise KeyboardInterrupt

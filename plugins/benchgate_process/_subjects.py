@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from benchgate import BadInput, Case, Reply, Spec, Subject, SubjectError, Usage, structure
@@ -15,11 +16,12 @@ GRACE = 5
 _SHELL_SYNTAX = {"|", "||", "&&", ">", ">>", "<", "2>&1", "2>/dev/null"}
 
 
-def _argv(spec: Spec) -> list[str]:
+def split_command(command: str, root: Path) -> list[str]:
+    """The words of a command whose program exists. Raises `BadInput` otherwise."""
     try:
-        argv, words = shlex.split(spec.target), shlex.split(spec.target, posix=False)
+        argv, words = shlex.split(command), shlex.split(command, posix=False)
     except ValueError as error:
-        raise BadInput(f"cannot split the command {quoted(spec.target)}: {error}") from None
+        raise BadInput(f"cannot split the command {quoted(command)}: {error}") from None
     if not argv:
         raise BadInput("the subject's command is empty")
     if syntax := _SHELL_SYNTAX.intersection(words):
@@ -27,7 +29,7 @@ def _argv(spec: Spec) -> list[str]:
             f"the command runs without a shell, so {min(syntax)!r} would be a plain argument. "
             "Write sh -c '...' for a shell, or quote it."
         )
-    if not shutil.which(spec.root / argv[0] if "/" in argv[0] else argv[0]):
+    if not shutil.which(root / argv[0] if "/" in argv[0] else argv[0]):
         raise BadInput(f"cannot find the program {quoted(argv[0])}, or it is not executable")
     return argv
 
@@ -42,7 +44,7 @@ class Command(Subject):
     name = "cmd"
 
     def __init__(self, spec: Spec) -> None:
-        self._spec, self._argv = spec, _argv(spec)
+        self._spec, self._argv = spec, split_command(spec.target, spec.root)
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         given = _one(inputs)
@@ -60,7 +62,7 @@ class Worker(Subject):
     name = "worker"
 
     def __init__(self, spec: Spec) -> None:
-        self._spec, self._argv = spec, _argv(spec)
+        self._spec, self._argv = spec, split_command(spec.target, spec.root)
         self._child: Child | None = None
         self._asked = 0
 

@@ -19,7 +19,9 @@ from ._suite import BUILT_IN, PushBlock, built_in
 Progress = Callable[[int, int], None] | None
 
 
-def calibrate(terms: Terms, root: Path, timeout: float, jobs: int, progress: Progress) -> Scorecard:
+def calibrate(
+    terms: Terms, root: Path, timeout: float | None, jobs: int, progress: Progress
+) -> Scorecard:
     plan = terms.registration
     fitter = built_in(plan.fitter, plan) if plan.fitter in BUILT_IN else plan.fitter
     runner = Plan(PushBlock(), (), (), root.absolute())

@@ -26,7 +26,7 @@ def calibrate_command(
     registration: Path | None,
     explore: bool,
     settings: dict[str, str],
-    timeout: float,
+    timeout: float | None,
     jobs: int,
     format_name: str | None,
     out: Path | None,

@@ -4,16 +4,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+import agent
 import pushblock
 import reduce
 
 import core
 
+BENCHMARKS = [each for part in (core, pushblock, reduce, agent) for each in part.BENCHMARKS]
+
 if __name__ == "__main__":
-    known = {
-        benchmark.__name__: benchmark
-        for benchmark in core.BENCHMARKS + pushblock.BENCHMARKS + reduce.BENCHMARKS
-    }
+    known = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
     missed = []
     for name in sys.argv[1:] or known:
         with tempfile.TemporaryDirectory() as folder:

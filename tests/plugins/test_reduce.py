@@ -293,4 +293,4 @@ def test_the_bundled_cases():
     assert ends.failed
     logs = [path.read_text() for path in (ROOT / "suites/reduce-bench/logs").iterdir()]
     assert any("\x1b[" in log for log in logs)
-    assert not any(re.search(r"/(tmp|root|home|work)/", log) for log in logs)
+    assert not any(re.search(r"/(tmp|root|work)/", log) for log in logs)

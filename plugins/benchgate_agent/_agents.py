@@ -1,0 +1,100 @@
+"""How to start an agent inside a jail, and which of its files it needs to see there."""
+
+import os
+import pickle
+import re
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from benchgate import BadInput, explain
+from benchgate.text import quoted
+from benchgate_process import split_command
+
+from ._drive import driver
+from ._jail import PATH
+
+_INTERPRETER = re.compile(r"python[\d.]*|sh|bash|node|perl|ruby")
+_PYTHON_SPEC = re.compile(r"(.+\.py|\w+(?:\.\w+)*):(\w+(?:\.\w+)*)")
+Agent = str | Sequence[str] | Callable[[str, Path], Any]
+
+
+@frozen
+class Launch:
+    argv: Sequence[str]
+    files: Sequence[Path] = ()
+    # For a Python agent: the folder to import it from, and its name or its pickle.
+    python: tuple[str, str | bytes] | None = None
+
+    def stdin(self, instruction: str) -> bytes:
+        if self.python is None:
+            return instruction.encode(errors="replace")
+        return pickle.dumps((instruction, *self.python))
+
+
+def launch(agent: Agent, root: Path) -> Launch:
+    """From a spec, a callable, or the words of a command to run as they are."""
+    if callable(agent):
+        return Launch(driver("run_agent"), python=("/benchgate", _pickled(agent)))
+    if not isinstance(agent, str):
+        return Launch(agent)
+    if agent.startswith("cmd:"):
+        return _command(split_command(agent.removeprefix("cmd:"), root), root)
+    if spec := _PYTHON_SPEC.fullmatch(agent):
+        return _imported(spec[1], spec[2], root)
+    raise BadInput(f"an agent is cmd:COMMAND or a Python callable, not {quoted(agent)}")
+
+
+def _command(argv: list[str], root: Path) -> Launch:
+    """The program is shown, and an interpreter's script. No other word opens the jail."""
+    files = []
+    if "/" in argv[0] or not shutil.which(argv[0], path=PATH):
+        files.append(
+            (root / (argv[0] if "/" in argv[0] else shutil.which(argv[0]) or "")).absolute()
+        )
+        argv[0] = str(files[0])
+    if argv[1:] and _INTERPRETER.fullmatch(Path(argv[0]).name) and _is_file(root / argv[1]):
+        files.append((root / argv[1]).resolve())
+        argv[1] = str(files[-1])
+    return Launch(argv, files)
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113  # The pathlib call raises on a long word.
+
+
+def _imported(where: str, name: str, root: Path) -> Launch:
+    """Found without being imported: none of an agent's code runs outside the jail."""
+    if where.endswith(".py"):
+        file, module = (root / where).resolve(), Path(where).stem
+    else:
+        found = PathFinder.find_spec(where.partition(".")[0], [str(root), *sys.path])
+        place = found and next(iter(found.submodule_search_locations or ()), found.origin)
+        file, module = Path(place or root / f"{where}.py").resolve(), where
+    if not file.exists():
+        raise BadInput(f"cannot load the subject {where}:{name}: there is no {file.name}")
+    return Launch(driver("run_agent"), [file], (str(file.parent), f"{module}:{name}"))
+
+
+def _pickled(agent: Callable[..., Any]) -> bytes:
+    import cloudpickle
+
+    # The jail sees installed modules, and not the one that a script or a test defines it in.
+    module = sys.modules.get(getattr(agent, "__module__", ""))
+    is_local = module is not None and "-packages" not in str(
+        getattr(module, "__file__", "-packages")
+    )
+    if is_local:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(agent))
+    except Exception as error:
+        raise BadInput(f"the agent cannot be sent to its jail: {explain(error)}") from None
+    finally:
+        if is_local:
+            cloudpickle.unregister_pickle_by_value(module)

@@ -1,0 +1,73 @@
+"""`benchgate audit`: is every task broken, fixable, and the same each time?"""
+
+from pathlib import Path
+
+import click
+
+from benchgate import Answer, BadInput, Check, Plan, Scorecard, Status, Table, Verdict, cli
+from benchgate.text import count, some
+
+_ROUNDS = 2
+_DUE = {"noop": ("broken-fails", Status.FAILED), "reference": ("reference-passes", Status.PASSED)}
+
+
+@click.command("audit")
+@click.argument("suite")
+@click.option("--cases", type=cli.PATH, help="Your tasks, in place of the suite's own.")
+@cli.set_option
+@cli.jobs_option
+@cli.format_option
+@cli.out_option
+def audit_command(
+    suite: str,
+    cases: Path | None,
+    settings: dict[str, str],
+    jobs: int,
+    format_name: str | None,
+    out: Path | None,
+) -> int:
+    """Prove of every task that it fails as it is and passes once fixed, twice over."""
+    cli.check_out(out, [cases])
+    output, plan = cli.Output(format_name, out), Plan.of(suite, cases, settings)
+    if not _DUE.keys() <= plan.suite.baselines.keys():
+        raise BadInput(f"{suite} cannot be audited: it has no subjects `noop` and `reference`")
+
+    def run(subject: str) -> Scorecard:
+        with cli.progress(subject) as advance:
+            return plan.run(plan.job(subject), jobs=jobs, progress=advance)
+
+    runs = {subject: [run(subject) for _ in range(_ROUNDS)] for subject in _DUE}
+    checks = [_as_due(*_DUE[subject], cards) for subject, cards in runs.items()]
+    return output.verdicts([Verdict((*checks, _repeats(runs), *_unproven(runs["noop"][0])))])
+
+
+def _as_due(name: str, due: Status, cards: list[Scorecard]) -> Check:
+    wrong = {
+        o.id: o for card in cards for o in card.outcomes if o.status not in (due, Status.SKIPPED)
+    }
+    if not wrong:
+        return Check(name, Answer.PASS, f"in all {count(cards[0].counted, 'task')} that ran")
+    rows = [(o.id, o.status.value, o.detail) for o in list(wrong.values())[:20]]
+    table = Table(f"Not {due}", ["task", "status", "detail"], rows)
+    reason = f"not in {count(len(wrong), 'task')} ({some(list(wrong))}). Mend or remove them."
+    return Check(name, Answer.FAIL, reason, sections=(table,))
+
+
+def _repeats(runs: dict[str, list[Scorecard]]) -> Check:
+    flaky = {
+        tries[0].id
+        for cards in runs.values()
+        for tries in zip(*(card.outcomes for card in cards), strict=True)
+        if len({outcome.status for outcome in tries}) > 1
+    }
+    if flaky:
+        return Check(
+            "repeats", Answer.FAIL, f"not in {some(sorted(flaky))}. Make them deterministic."
+        )
+    return Check("repeats", Answer.PASS, f"each side ran {_ROUNDS} times, alike")
+
+
+def _unproven(card: Scorecard) -> list[Check]:
+    skipped = [f"{o.id} {o.detail}" for o in card.outcomes if o.status is Status.SKIPPED]
+    reason = f"{some(skipped)}. Audit them where they can run."
+    return [Check("skipped", Answer.REFUSED, reason)] if skipped else []

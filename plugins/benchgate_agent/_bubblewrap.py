@@ -1,0 +1,146 @@
+"""The jail, made of bubblewrap's namespaces, resource limits, and a watch on its totals."""
+
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from benchgate import BadInput, SubjectError
+from benchgate_process import Child
+
+from ._jail import PATH, WORKSPACE, Ended, Jail, Limits, Order
+
+_SYSTEM = [
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/etc/alternatives",
+    "/etc/ld.so.cache",
+]
+_NETWORK = [
+    "/etc/resolv.conf",
+    "/etc/hosts",
+    "/etc/nsswitch.conf",
+    "/etc/ssl/certs",
+    "/etc/pki/tls/certs",
+]
+_ISOLATION = (
+    "--unshare-all --unshare-user --disable-userns --cap-drop ALL --new-session --hostname jail"
+)
+# The shell is process 1, so the kernel ends all the others before bubblewrap sees it exit.
+_LIFETIME = "--die-with-parent --as-pid-1"
+_STARTED = b"jailed\n"
+_INIT = 'echo jailed; "$@"; exit $?'
+_WATCH_EVERY = 0.05
+_HOW_TO_GET_ONE = (
+    "Nothing runs without one. On Linux, install bubblewrap 0.8 or later (apt-get install "
+    "bubblewrap). Ubuntu 24.04 also needs an AppArmor profile that grants it `userns`, and a "
+    "container must allow user namespaces; see docs/agent-bench.md."
+)
+
+
+class Bubblewrap(Jail):
+    def check(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                ended = self.run(Order([sys.executable, "-ISc", ""], Path(folder), 30))
+            except SubjectError as error:
+                raise BadInput(f"{error}. {_HOW_TO_GET_ONE}") from None
+        if ended.exit_code != 0:
+            raise BadInput(f"Python does not start in the jail: {ended.stopped or ended.stderr}")
+
+    def run(self, order: Order) -> Ended:
+        if not (program := shutil.which("bwrap")):
+            raise SubjectError("there is no jail, since bwrap is not on PATH")
+        env = {"PATH": PATH, "HOME": "/tmp", "LANG": "C.UTF-8", **order.env}
+        # Variables go through the environment, since anyone can read a command line.
+        child = Child([program, *_arguments(order)], Path("/"), keep_stderr=True, env=env)
+        watch = _Watch(psutil.Process(child.pid), order.limits)
+        try:
+            child.send(order.stdin, last=True)
+            output, code = child.read_all(order.seconds, watch)
+            stopped = None
+        except SubjectError as error:
+            output, code, stopped = child.output, None, str(error).partition(";")[0]
+        finally:
+            watch.end_all()
+            child.close()
+        stderr = child.stderr.decode(errors="replace").strip()
+        if not output.startswith(_STARTED):
+            raise SubjectError(f"the jail did not start: {stderr or stopped}")
+        return Ended(code, output.removeprefix(_STARTED), stderr, stopped)
+
+
+def _arguments(order: Order) -> Iterator[str]:
+    limits, scratch = order.limits, str(order.limits.file_mb * 2**20)
+    yield from f"{_ISOLATION} {_LIFETIME} --proc /proc --dev /dev".split()
+    yield from ["--share-net"] if order.network else []
+    yield from ["--size", scratch, "--tmpfs", "/tmp", "--size", scratch, "--tmpfs", "/dev/shm"]
+    shown = [*_SYSTEM, *(_NETWORK if order.network else []), sys.base_prefix, sys.prefix]
+    mounts = sorted({path for path in (*map(Path, shown), *order.read_only) if path.exists()})
+    for path in mounts:
+        yield from ["--ro-bind", str(path), str(path)]
+    for secret, seen_at in _within(mounts, order.hidden):
+        blank = (
+            ["--tmpfs", seen_at, "--remount-ro"] if secret.is_dir() else ["--ro-bind", "/dev/null"]
+        )
+        yield from [*blank, seen_at]
+    for seen_at, path in order.lent.items():
+        yield from ["--ro-bind", str(path), seen_at]
+    yield from ["--bind", str(order.workspace), WORKSPACE, "--chdir", WORKSPACE]
+    yield from ["--remount-ro", "/dev", "--remount-ro", "/", "--", "prlimit", "--core=0"]
+    yield from [f"--data={limits.memory_mb * 2**20}", f"--fsize={scratch}"]
+    yield from ["sh", "-c", _INIT, "sh", *order.argv]
+
+
+def _within(mounts: list[Path], hidden: Sequence[Path]) -> Iterator[tuple[Path, str]]:
+    """Every path at which something hidden would be seen."""
+    for mount in mounts:
+        real = mount.resolve()
+        for secret in hidden:
+            if secret.is_relative_to(real):
+                yield secret, str(mount / secret.relative_to(real))
+
+
+class _Watch:
+    """Resource limits are for each process, and that on processes does not bind root."""
+
+    def __init__(self, bubblewrap: psutil.Process, limits: Limits) -> None:
+        self._bubblewrap, self._limits = bubblewrap, limits
+        self._due = time.monotonic() + _WATCH_EVERY
+
+    def __call__(self) -> None:
+        if time.monotonic() < self._due:
+            return
+        tasks = memory = 0
+        for process in self._inmates():
+            with suppress(psutil.Error):
+                tasks += process.num_threads()
+                used = process.memory_info()
+                memory += used.rss - used.shared
+        if tasks > self._limits.processes:
+            raise SubjectError(f"ran over {self._limits.processes} processes and threads")
+        if memory > self._limits.memory_mb * 2**20:
+            raise SubjectError(f"used over {self._limits.memory_mb} MB of memory")
+        self._due = time.monotonic() + _WATCH_EVERY
+
+    def end_all(self) -> None:
+        """End process 1, and wait for bubblewrap to see that all the others have gone too."""
+        if inmates := self._inmates():
+            with suppress(psutil.Error):
+                inmates[0].kill()
+            psutil.wait_procs(inmates[:1], timeout=10)
+
+    def _inmates(self) -> list[psutil.Process]:
+        try:
+            return self._bubblewrap.children(recursive=True)
+        except psutil.Error:
+            return []

@@ -1,0 +1,160 @@
+"""The three steps: reset, attempt, reward."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from benchgate import BadInput, SubjectError
+from benchgate.text import unknown
+
+from ._agents import Agent, Launch, launch
+from ._bubblewrap import Bubblewrap
+from ._drive import DRIVERS
+from ._jail import PATH, Ended, Jail, Limits, Order
+from ._tasks import BUNDLED, Task, read_tasks, task_folders
+from ._trees import TooMuch, folder_of, read_tree, write_tree
+from ._verify import why_it_fails
+
+AGENT_SECONDS = 600.0
+VERIFIER_SECONDS = 60.0
+
+
+@frozen
+class Reward:
+    """1 if every hidden test was seen to pass, and otherwise 0 with the reason."""
+
+    value: float
+    detail: str = ""
+
+    def __bool__(self) -> bool:
+        return self.value > 0
+
+
+class Environment:
+    """Tasks, and the terms on which they are attempted. Only the agent gets what is granted."""
+
+    def __init__(
+        self,
+        cases: str | Path | None = None,
+        *,
+        network: bool = False,
+        env: Sequence[str] = (),
+        read_only: Sequence[str | Path] = (),
+        limits: Limits | None = None,
+        verifier_timeout: float | None = None,
+        jail: Jail | None = None,
+    ) -> None:
+        source = BUNDLED if cases is None else Path(cases)
+        self.tasks = {task.id: task for task in read_tasks(source)}
+        self.jail, self.verifier_timeout = jail or Bubblewrap(), verifier_timeout
+        self.jail.check()
+        if unset := [name for name in env if name not in os.environ]:
+            raise BadInput(f"env: {', '.join(unset)} is granted to the agent, but is not set")
+        self.terms = Order((), Path(), 0, limits=limits or Limits(), hidden=_secrets(source))
+        self.granted = evolve(
+            self.terms,
+            network=network,
+            env={name: os.environ[name] for name in env},
+            read_only=self.shown([Path(os.path.abspath(path)) for path in read_only]),  # noqa: PTH100
+        )
+
+    def shown(self, paths: Sequence[Path]) -> Sequence[Path]:
+        """The same paths, if the agent may see them."""
+        for path in paths:
+            if not path.exists():
+                raise BadInput(f"{path}: is granted to the agent, but does not exist")
+            if path.resolve() == Path("/") or path.resolve().parts[1] in ("proc", "sys", "dev"):
+                raise BadInput(f"{path}: would open the jail; grant a narrower folder")
+            if any(path.resolve().is_relative_to(secret) for secret in self.terms.hidden):
+                raise BadInput(f"{path}: is among the tasks, which the agent may not see; move it")
+        return paths
+
+    def lacks(self, task: str) -> list[str]:
+        """The programs that the task requires, and that the jail would not have."""
+        return [name for name in self.tasks[task].requires if not shutil.which(name, path=PATH)]
+
+    @contextmanager
+    def reset(self, task: str) -> Iterator["Episode"]:
+        """A fresh workspace that holds the task's broken tree, and is removed afterwards."""
+        if task not in self.tasks:
+            raise BadInput(unknown("task", task, list(self.tasks)[:10]))
+        if lacking := self.lacks(task):
+            raise BadInput(f"{task} needs {', '.join(lacking)}, which is not installed")
+        with folder_of(self.tasks[task].tree) as workspace:
+            yield Episode(self, self.tasks[task], workspace)
+
+
+def _secrets(source: Path) -> list[Path]:
+    """The tasks, where their links lead, and the history of each repository that holds them."""
+    folders = task_folders(source) if source.is_dir() else []
+    parts = [folder / part for folder in folders for part in ("tests", "solution")]
+    places = {path.resolve() for path in (BUNDLED, source, *folders, *parts)}
+    outermost = {path for path in places if places.isdisjoint(path.parents)}
+    histories = {
+        folder / name for path in outermost for folder in path.parents for name in (".git", ".hg")
+    }
+    return sorted(outermost | {path.resolve() for path in histories if path.exists()})
+
+
+class Episode:
+    """One task, in one workspace. `attempt` and `reward` may each be called many times."""
+
+    def __init__(self, environment: Environment, task: Task, workspace: Path) -> None:
+        self._environment, self._task = environment, task
+        self.instruction, self.workspace = task.instruction, workspace
+
+    def attempt(self, agent: Agent | Launch, timeout: float = AGENT_SECONDS) -> Ended:
+        """Run an agent, or one command, in the jailed workspace with the instruction."""
+        start = agent if isinstance(agent, Launch) else launch(agent, Path.cwd())
+        granted = self._environment.granted
+        order = evolve(
+            granted,
+            argv=start.argv,
+            workspace=self.workspace,
+            seconds=min(timeout, self._task.agent_seconds or timeout),
+            stdin=start.stdin(self.instruction),
+            read_only=[*granted.read_only, *self._environment.shown(start.files)],
+            lent=DRIVERS if start.python else {},
+        )
+        return self._environment.jail.run(order)
+
+    def reward(self) -> Reward:
+        """Raises `SubjectError` if the verifier cannot start, which says nothing of the agent."""
+        environment, task = self._environment, self._task
+        try:
+            tree = read_tree(self.workspace)
+        except TooMuch as error:
+            return Reward(0, f"the workspace {error}")
+        seconds = environment.verifier_timeout or task.verifier_seconds or VERIFIER_SECONDS
+        failure = why_it_fails(
+            task, tree, environment.jail, evolve(environment.terms, seconds=seconds)
+        )
+        return Reward(0, failure) if failure else Reward(1)
+
+    def is_untouched(self) -> bool:
+        try:
+            return read_tree(self.workspace) == self._task.tree
+        except TooMuch:
+            return False
+
+    def apply_reference(self) -> None:
+        """Lay the solution over the workspace, or run its solve.sh there."""
+        solution = self._task.solution
+        if "solve.sh" not in solution:
+            write_tree(solution, self.workspace)
+            return
+        with folder_of(solution) as folder:
+            order = evolve(
+                self._environment.terms,
+                argv=["bash", "/solution/solve.sh"],
+                workspace=self.workspace,
+                seconds=AGENT_SECONDS,
+                lent={"/solution": folder},
+            )
+            ended = self._environment.jail.run(order)
+        if ended.exit_code != 0:
+            raise SubjectError(f"solve.sh failed: {ended.stopped or ended.stderr}")

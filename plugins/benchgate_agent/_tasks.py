@@ -1,0 +1,176 @@
+"""Tasks, from folders or from HumanEvalPack's JSON Lines."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import field, frozen
+
+from benchgate import BadInput, Source, blamed_on, digest, structure
+from benchgate_suites import __file__ as _suites
+from benchgate_tables import Ids, Row, read_table
+
+from ._trees import File, Link, TooMuch, Tree, read_tree
+
+BUNDLED = Path(_suites).with_name("agent-bench")
+_PARTS = ("instruction.md", "task.toml", "environment", "tests", "solution")
+_HUMANEVAL = ("prompt", "buggy_solution", "canonical_solution", "test", "entry_point")
+
+
+@frozen
+class Pytests:
+    """Hidden pytest tests, and the names of those that must be seen to pass."""
+
+    files: Tree
+    expected: tuple[str, ...]
+
+
+@frozen
+class Asserts:
+    """A program that checks one function of solution.py."""
+
+    program: str
+    function: str
+
+
+@frozen
+class Task:
+    id: str
+    instruction: str = field(repr=False)
+    tree: Tree = field(repr=False)
+    tests: Pytests | Asserts = field(repr=False)
+    solution: Tree = field(repr=False)
+    requires: tuple[str, ...] = ()
+    agent_seconds: float | None = None
+    verifier_seconds: float | None = None
+
+    @property
+    def digest(self) -> str:
+        """Of all but the solution, which decides no reward."""
+        tests = self.tests
+        hidden = (
+            _parts(tests.files) if isinstance(tests, Pytests) else [tests.program, tests.function]
+        )
+        terms = self.requires, self.agent_seconds, self.verifier_seconds
+        return digest(self.instruction, terms, len(self.tree), *_parts(self.tree), *hidden)
+
+
+def _parts(tree: Tree) -> list[str | bytes]:
+    return [
+        part
+        for name, item in sorted(tree.items())
+        for part in (name, item.target if isinstance(item, Link) else item.data)
+    ]
+
+
+@frozen
+class _Timed:
+    timeout_sec: float | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.timeout_sec is not None and not 0 < self.timeout_sec <= 1e6:
+            raise BadInput("timeout_sec must be above 0, and at most a million")
+
+
+@frozen
+class _Settings:
+    requires: tuple[str, ...] = ()
+    agent: _Timed = field(factory=_Timed)
+    verifier: _Timed = field(factory=_Timed)
+    # Harbor's, which mean nothing here.
+    version: Any = None
+    metadata: Mapping[str, Any] = field(factory=dict)
+    environment: Mapping[str, Any] = field(factory=dict)
+
+
+def task_folders(source: Path) -> list[Path]:
+    """The folder itself if it is a task, or else the folders in it."""
+    if any((source / part).is_file() for part in _PARTS):
+        return [source]
+    folders = (path for path in source.iterdir() if path.is_dir())
+    return sorted(path for path in folders if not path.name.startswith((".", "__")))
+
+
+def read_tasks(source: Path) -> list[Task]:
+    if source.is_dir():
+        return [_from_folder(folder) for folder in task_folders(source)]
+    ids, columns = Ids(), {"id": ("task_id",), **{name: (name,) for name in _HUMANEVAL}}
+    return [_from_row(ids.claim(row), row) for row in read_table(source, columns)]
+
+
+def _from_folder(folder: Path) -> Task:
+    if absent := [part for part in _PARTS if not (folder / part).exists()]:
+        raise BadInput(f"{folder}: is not a whole task; it lacks {', '.join(absent)}")
+    written = Source(folder / "task.toml").toml
+    with blamed_on(folder / "task.toml"):
+        settings = structure(written, _Settings)
+    tree, tests, solution = (_tree(folder / part) for part in _PARTS[2:])
+    if not (expected := tuple(_test_names(tests, folder / "tests"))):
+        raise BadInput(f"{folder / 'tests'}: has no test_*.py with a test, so anything would pass")
+    return Task(
+        folder.absolute().name,
+        Source(folder / "instruction.md").text,
+        tree,
+        Pytests(tests, expected),
+        solution,
+        settings.requires,
+        settings.agent.timeout_sec,
+        settings.verifier.timeout_sec,
+    )
+
+
+def _tree(folder: Path) -> Tree:
+    try:
+        return read_tree(folder)
+    except TooMuch as error:
+        raise BadInput(f"{folder}: {error}") from None
+
+
+def _test_names(tests: Tree, folder: Path) -> Iterator[str]:
+    """From the source, since code that pytest imports could hide tests from its collection."""
+    for name, item in sorted(tests.items()):
+        if isinstance(item, File) and Path(name).match("test_*.py"):
+            try:
+                yield from _tests_in(ast.parse(item.data).body, name)
+            except (SyntaxError, ValueError) as error:
+                line = getattr(error, "lineno", 1)
+                raise BadInput(f"{folder / name}, line {line}: is not valid Python") from None
+
+
+def _tests_in(body: list[ast.stmt], prefix: str) -> Iterator[str]:
+    for node in body:
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            is_fixture = any("fixture" in ast.unparse(each) for each in node.decorator_list)
+            if node.name.startswith("test") and not is_fixture:
+                yield f"{prefix}::{node.name}"
+        elif isinstance(node, ast.ClassDef):
+            is_case = any(ast.unparse(base).endswith("TestCase") for base in node.bases)
+            if node.name.startswith("Test") or is_case:
+                yield from _tests_in(node.body, f"{prefix}::{node.name}")
+
+
+def _from_row(name: str, row: Row) -> Task:
+    for column in _HUMANEVAL:
+        row.required(column)
+    prompt, broken, fixed, test, function = map(row.raw, _HUMANEVAL)
+    # The prompt's helpers are the verifier's own, so that the agent cannot bend them.
+    program = f"{prompt}{fixed}\n{function} = __candidate__\n{test}"
+    try:
+        called = {node.id for node in ast.walk(ast.parse(test)) if isinstance(node, ast.Name)}
+        ast.parse(program)
+    except (SyntaxError, ValueError) as error:
+        raise row.error(f"the prompt, solution and test are not valid Python: {error}") from None
+    if function not in called:
+        raise row.error(f"the test never uses {function}, so anything would pass")
+    symptom = (
+        f" The symptom: {row.text('failure_symptoms')}." if row.text("failure_symptoms") else ""
+    )
+    return Task(
+        name,
+        f"`{function}` in solution.py does not do what its docstring says.{symptom} Fix it.\n",
+        {"solution.py": File((prompt + broken).encode(errors="replace"))},
+        Asserts(program, function),
+        {"solution.py": File((prompt + fixed).encode(errors="replace"))},
+        verifier_seconds=10,
+    )

@@ -1,0 +1,1 @@
+"""Scripts that run inside a jail, where benchgate itself may not be importable."""

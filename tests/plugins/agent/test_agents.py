@@ -1,0 +1,178 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import benchgate
+from benchgate import BadInput, SubjectError
+from benchgate_agent import Ended, Environment, Jail
+from helpers import ROOT, write
+from repair import FIX, TESTS, attempt, humaneval, shell, task, writes
+
+AGENT = """
+import pathlib, sys
+def fix(instruction, workspace):
+    assert "gives -1" in instruction and not pathlib.Path(CANARY).exists()
+    (workspace / "calc.py").write_text("add = lambda a, b: a + b")
+async def fix_later(*given):
+    fix(*given)
+if __name__ == "__main__":
+    fix(sys.stdin.read(), pathlib.Path())
+"""
+
+
+@pytest.mark.parametrize(
+    "spec",
+    ["mine/agent.py:fix", "mine.agent:fix_later", "cmd:python mine/agent.py", "cmd:mine/agent.py"],
+)
+def test_an_agent_gets_the_instruction_in_a_jail(spec):
+    canary = write("canary.txt", "").absolute()
+    source = "#!/usr/bin/env python" + AGENT.replace("CANARY", repr(str(canary)))
+    write("mine/agent.py", source).chmod(0o755)
+    assert attempt(spec).status == "passed"
+
+
+def test_a_function_is_jailed_too(tmp_path):
+    def fix(instruction, workspace):
+        (workspace / "calc.py").write_text("add = lambda a, b: a + b")
+        (tmp_path / "escaped").touch()
+
+    assert attempt(fix).status == "passed"
+    assert not Path("escaped").exists()
+
+
+def test_naming_a_file_in_a_command_does_not_grant_it():
+    fixed = write("fixed.py", "add = lambda a, b: a + b").absolute()
+    assert attempt(f"cmd:cp {fixed} calc.py").status == "error"
+
+
+@pytest.mark.parametrize(
+    ("agent", "status", "detail"),
+    [
+        ("noop", "failed", "test_adds[1], test_adds[2]: failed"),
+        ("reference", "passed", ""),
+        (shell(f"{FIX}; sleep 60"), "failed", "the agent timed out after 1 s"),
+        (shell(f"{FIX}; exit 3"), "passed", ""),
+        (shell("echo bad key $NAMED >&2; exit 3"), "error", "exited 3: bad key [redacted]"),
+        (shell("mkdir -p $(printf 'd/%.0s' $(seq 1100))"), "failed", "or 50 levels"),
+    ],
+)
+def test_what_fails_and_what_is_an_error(agent, status, detail, monkeypatch, tmp_path):
+    monkeypatch.setenv("NAMED", "canary")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    outcome = attempt(agent, timeout=1 if "sleep" in agent else 30, env="NAMED")
+    assert outcome.status == status
+    assert detail in outcome.detail
+    assert not list(tmp_path.glob("benchgate-*"))
+
+
+def test_code_that_hangs_the_tests_has_failed():
+    outcome = attempt(writes("solution.py", "while True: pass"), humaneval(), verifier_timeout=1)
+    assert (outcome.status, outcome.detail) == ("failed", "the tests timed out after 1 s")
+
+
+def test_a_verifier_that_cannot_start_is_an_error():
+    class Broken(Jail):
+        def check(self):
+            pass
+
+        def run(self, order):
+            return Ended(1, b"", "No module named pytest")
+
+    started = Environment(task(), jail=Broken()).reset("sum")
+    with started as episode, pytest.raises(SubjectError, match="did not start: No module"):
+        episode.reward()
+
+
+def test_the_three_steps():
+    environment = Environment(task())
+    with environment.reset("sum") as episode:
+        assert episode.reward().value == 0
+        assert b"a - b" in episode.attempt(["cat", "calc.py"]).stdout
+        episode.attempt(shell(FIX))
+        assert episode.reward().value == 1
+    with environment.reset("sum") as again:
+        assert not again.reward()
+
+
+def test_a_task_as_harbor_lays_it_out():
+    settings = 'version = "1.0"\n[verifier]\ntimeout_sec = 30.0\n[environment]\ncpus = 1'
+    conftest = "import calc, pytest\n@pytest.fixture\ndef test_value(): return calc.add(1, 1)"
+    tests = "def test_it(test_value): assert test_value == 2"
+    more = {"solution/solve.sh": FIX, "tests/conftest.py": conftest, "tests/test_calc.py": tests}
+    assert attempt("reference", task(settings=settings, **more) + "/sum").status == "passed"
+
+
+def test_a_missing_toolchain_skips_the_task_by_name():
+    outcome = attempt("reference", task(settings='requires = ["sh", "no-such-cc"]'))
+    assert (outcome.status, outcome.detail) == (
+        "skipped",
+        "needs no-such-cc, which is not installed",
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"tests/test_calc.py": "def helper(): pass"}, "so anything would pass"),
+        ({"tests/test_calc.py": "\ndef test(:"}, r"test_calc\.py, line 2"),
+        ({"task.toml": "require = ['cc']"}, "Did you mean 'requires'"),
+        ({"task.toml": "agent.timeout_sec = 0"}, "must be above 0"),
+        ({"../other/task.toml": ""}, "other: is not a whole task"),
+    ],
+)
+def test_a_bad_task_is_bad_input(changes, message):
+    with pytest.raises(BadInput, match=message):
+        attempt("noop", task(**changes))
+
+
+@pytest.mark.parametrize("agent", ["worker:cat", "file:x.csv", "none.py:fix", "none:fix"])
+def test_a_subject_that_is_no_agent_is_bad_input(agent):
+    with pytest.raises(BadInput):
+        attempt(agent)
+
+
+def test_other_tests_or_another_timeout_are_not_comparable():
+    def run(subject, **options):
+        return benchgate.run("agent-bench", subject, "tasks", **options)
+
+    task()
+    base = run("noop")
+    assert run("reference", settings={"network": True}).beats(base) is True
+    assert run("reference", timeout=5).beats(base) is None
+    task(**{"tests/test_calc.py": TESTS + "# easier"})
+    assert run("reference").beats(base) is None
+
+
+def test_audit(cli):
+    task("good")
+    assert cli("audit", "agent-bench", "--cases", "tasks").code == 0
+    task("unbroken", **{"environment/calc.py": "add = lambda a, b: a + b"})
+    task("unfixed", **{"solution/calc.py": "add = max"})
+    shutil.rmtree("tasks/good")
+    ran = cli("audit", "agent-bench", "--cases", "tasks", "--jobs", 2)
+    assert ran.code == 1
+    assert "broken-fails not in 1 task (unbroken)" in ran.said
+    assert "reference-passes not in 1 task (unfixed)" in ran.said
+    task("absent", 'requires = ["no-such-cc"]')
+    assert cli("audit", "agent-bench", "--cases", "tasks/absent").code == 3
+    assert cli("audit", "route-bench").code == 2
+
+
+def test_audit_finds_a_task_that_does_not_repeat(cli, monkeypatch):
+    suite = benchgate.plugins().suites["agent-bench"]
+    turns = iter([lambda episode: episode.apply_reference(), lambda episode: None])
+    monkeypatch.setitem(suite.baselines, "reference", lambda episode: next(turns)(episode))
+    assert "repeats not in sum" in cli("audit", "agent-bench", "--cases", task()).said
+
+
+def test_the_bundled_tasks_name_no_absolute_path():
+    tasks = Environment().tasks
+    files = [path for path in (ROOT / "suites/agent-bench").rglob("*") if path.is_file()]
+    assert len(tasks) >= 50
+    assert {path.relative_to(ROOT / "suites/agent-bench").parts[0] for path in files} >= set(tasks)
+    system = re.compile(rb"(?<![\w.)])/(tmp|usr|bin|etc|home|root|dev|var|opt|work)\b")
+    assert not [
+        path for path in files if path.suffix != ".pyc" and system.search(path.read_bytes())
+    ]
