@@ -55,6 +55,8 @@ def calibrate_command(
         reason = f"{closed}. Use --explore to look without a verdict."
         return output.verdicts([Verdict((Check("calibration", Answer.REFUSED, reason),))])
     terms = Terms(plan, asked or why_exploratory(source, plan), explore, history)
+    if terms.exploratory and out and _closes_the_matter(out):
+        raise BadInput(f"{out}: holds a final verdict, which this would erase; choose another file")
     with cli.progress("fits") as advance:
         card = calibrate(terms, root, timeout, jobs, advance)
     if out:
@@ -81,6 +83,15 @@ def _history(path: Path) -> tuple["Word", ...]:
             return Calibration.of(card).history
         except benchgate.Refused as refusal:
             raise BadInput(f"has no verdict to follow: {refusal}") from None
+
+
+def _closes_the_matter(path: Path) -> bool:
+    from ._record import why_no_more_tries
+
+    try:
+        return path.is_file() and bool(why_no_more_tries(_history(path)))
+    except BadInput:
+        return False
 
 
 @click.command("watch")

@@ -18,6 +18,10 @@ def why_exploratory(source: Source, plan: Registration) -> str | None:
     for file in (source, *([Source(code)] if where and code.is_file() else [])):
         if not _is_committed(file):
             return f"{file.path.name} is not committed and unchanged in git"
+    # What else the fitter imports cannot be known before it runs.
+    changes = ["--no-optional-locks", "status", "--porcelain", "-uall", "--", ":/*.py"]
+    if where and _git(source.path.resolve().parent, *changes) != b"":
+        return "the fitter may import a Python file that is not committed and unchanged"
     return None
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+from codecs import BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -29,7 +30,7 @@ class Log:
         if self.path.stat().st_mtime_ns != self.changed:
             raise SubjectError(f"{self.path.name} changed during the run")
         data = Source(self.path).data
-        return data.decode(json.detect_encoding(data), errors="replace")
+        return data.decode("utf-16" if data[:2] == BOM_UTF16_LE else "utf-8-sig", "replace")
 
 
 @frozen

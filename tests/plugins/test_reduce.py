@@ -209,6 +209,11 @@ def test_odd_output_is_just_text(content, tokens, subject):
     )
 
 
+def test_a_log_that_starts_with_nuls_is_still_utf_8():
+    write("rotated.log", b"\0\0\0\0ERROR boom")
+    assert run("identity", {"file": "rotated.log", "facts": ["ERROR boom"]}).passed == 1
+
+
 def test_lone_surrogates_are_just_text():
     assert run(lambda text: text + "\udc80", {"text": "a \ud800 b", "facts": ["a"]}).passed == 1
 

@@ -90,6 +90,10 @@ def test_a_fitters_own_file_must_be_committed_too_and_cannot_end_the_run(cli):
     assert ran.code == 3
     assert "exited with code 0" in ran.said
     assert "mine.py is not committed" in load("card.json").definition.settings["exploratory"]
+    commit("mine.py")
+    write("helpers/more.py", "")
+    cli("calibrate", plan, "--out", "card.json")
+    assert "may import" in load("card.json").definition.settings["exploratory"]
 
 
 def test_the_full_run_is_the_same_on_any_threads_and_either_path(cli, spawn):

@@ -192,3 +192,8 @@ def test_what_may_follow(cli, before, refusal):
 
 def test_a_go_after_a_stop_is_refused_by_the_judge_too():
     assert judge(calibration(history=["STOP"])).exit_code == 3
+
+
+def test_exploring_cannot_erase_a_stop(cli):
+    save(calibration(ordered(0)), "stop.json")
+    assert "holds a final verdict" in cli("calibrate", "--set", "pairs=1", "--out", "stop.json").err
