@@ -1,6 +1,7 @@
 """Cards and files for tests. In a run such as "PPFE", each letter is one case's status."""
 
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 from textwrap import dedent
@@ -76,3 +77,15 @@ def first_word(text):
 def check(verdict, name):
     [found] = [c for c in verdict.checks if c.rule.partition("=")[0] == name]
     return found
+
+
+def git(*words):
+    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *map(str, words)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def commit(*paths):
+    """Commit these, or everything, on main, in a repository that is made if need be."""
+    git("init", "--initial-branch=main")
+    git("add", *(paths or ["."]))
+    git("commit", "--allow-empty", "-m", "Commit")

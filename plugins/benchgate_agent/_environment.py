@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.metadata import distribution
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -16,8 +18,8 @@ from ._bubblewrap import Bubblewrap
 from ._drive import DRIVERS
 from ._jail import PATH, Ended, Jail, Limits, Order
 from ._tasks import BUNDLED, Task, read_tasks, task_folders
-from ._trees import TooMuch, folder_of, read_tree, write_tree
-from ._verify import why_it_fails
+from ._trees import TooMuch, Tree, folder_of, read_tree, write_tree
+from ._verify import NOT_LOADED, why_it_fails
 
 AGENT_SECONDS = 600.0
 VERIFIER_SECONDS = 60.0
@@ -69,6 +71,10 @@ class Environment:
                 raise BadInput(f"{path}: is granted to the agent, but does not exist")
             if path.resolve() == Path("/") or path.resolve().parts[1] in ("proc", "sys", "dev"):
                 raise BadInput(f"{path}: would open the jail; grant a narrower folder")
+            if Path(tempfile.gettempdir()).resolve().is_relative_to(path.resolve()):
+                raise BadInput(
+                    f"{path}: holds our copies of the hidden tests; grant a narrower folder"
+                )
             if any(path.resolve().is_relative_to(secret) for secret in self.terms.hidden):
                 raise BadInput(f"{path}: is among the tasks, which the agent may not see; move it")
         return paths
@@ -97,7 +103,10 @@ def _secrets(source: Path) -> list[Path]:
     histories = {
         folder / name for path in outermost for folder in path.parents for name in (".git", ".hg")
     }
-    return sorted(outermost | {path.resolve() for path in histories if path.exists()})
+    # The list of installed files names, and digests, each bundled solution.
+    installed = distribution("benchgate")
+    lists = Path(str(installed.locate_file(""))).glob("benchgate-*.dist-info/RECORD")
+    return sorted(outermost | {path.resolve() for path in (*histories, *lists) if path.exists()})
 
 
 class Episode:
@@ -105,7 +114,8 @@ class Episode:
 
     def __init__(self, environment: Environment, task: Task, workspace: Path) -> None:
         self._environment, self._task = environment, task
-        self.instruction, self.workspace = task.instruction, workspace
+        self.instruction = task.instruction + task.accounting.briefing(task.instruction)
+        self.workspace = workspace
 
     def attempt(self, agent: Agent | Launch, timeout: float = AGENT_SECONDS) -> Ended:
         """Run an agent, or one command, in the jailed workspace with the instruction."""
@@ -124,16 +134,28 @@ class Episode:
 
     def reward(self) -> Reward:
         """Raises `SubjectError` if the verifier cannot start, which says nothing of the agent."""
-        environment, task = self._environment, self._task
+        task = self._task
         try:
             tree = read_tree(self.workspace)
         except TooMuch as error:
             return Reward(0, f"the workspace {error}")
+        failure = self._verify(tree)
+        if failure == NOT_LOADED:
+            with self._environment.reset(task.id) as fixed:
+                fixed.apply_reference()
+                if self._verify(read_tree(fixed.workspace)) == NOT_LOADED:
+                    raise SubjectError(
+                        f"{NOT_LOADED}, even with the reference; is a library missing?"
+                    )
+        failure = failure or task.accounting.why_it_fails(task.instruction, task.tree, tree)
+        return Reward(0, failure) if failure else Reward(1)
+
+    def _verify(self, tree: Tree) -> str | None:
+        environment, task = self._environment, self._task
         seconds = environment.verifier_timeout or task.verifier_seconds or VERIFIER_SECONDS
-        failure = why_it_fails(
+        return why_it_fails(
             task, tree, environment.jail, evolve(environment.terms, seconds=seconds)
         )
-        return Reward(0, failure) if failure else Reward(1)
 
     def is_untouched(self) -> bool:
         try:

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from attrs import field, frozen
+from attrs import astuple, field, frozen
 
 from benchgate import BadInput, Source, blamed_on, digest, structure
 from benchgate_suites import __file__ as _suites
 from benchgate_tables import Ids, Row, read_table
 
+from ._accounting import Accounting
 from ._trees import File, Link, TooMuch, Tree, read_tree
 
 BUNDLED = Path(_suites).with_name("agent-bench")
@@ -44,6 +45,7 @@ class Task:
     requires: tuple[str, ...] = ()
     agent_seconds: float | None = None
     verifier_seconds: float | None = None
+    accounting: Accounting = field(factory=Accounting)
 
     @property
     def digest(self) -> str:
@@ -52,7 +54,7 @@ class Task:
         hidden = (
             _parts(tests.files) if isinstance(tests, Pytests) else [tests.program, tests.function]
         )
-        terms = self.requires, self.agent_seconds, self.verifier_seconds
+        terms = self.requires, self.agent_seconds, self.verifier_seconds, astuple(self.accounting)
         return digest(self.instruction, terms, len(self.tree), *_parts(self.tree), *hidden)
 
 
@@ -78,6 +80,7 @@ class _Settings:
     requires: tuple[str, ...] = ()
     agent: _Timed = field(factory=_Timed)
     verifier: _Timed = field(factory=_Timed)
+    done: Accounting = field(factory=Accounting)
     # Harbor's, which mean nothing here.
     version: Any = None
     metadata: Mapping[str, Any] = field(factory=dict)
@@ -117,12 +120,13 @@ def _from_folder(folder: Path) -> Task:
         settings.requires,
         settings.agent.timeout_sec,
         settings.verifier.timeout_sec,
+        settings.done,
     )
 
 
 def _tree(folder: Path) -> Tree:
     try:
-        return read_tree(folder)
+        return read_tree(folder, whole=True)
     except TooMuch as error:
         raise BadInput(f"{folder}: {error}") from None
 

@@ -35,8 +35,8 @@ class Link:
 Tree = Mapping[str, File | Link]
 
 
-def read_tree(root: Path) -> Tree:
-    """Files, and links that stay inside. No process may be changing it."""
+def read_tree(root: Path, *, whole: bool = False) -> Tree:
+    """Files, and links that stay inside; with `whole`, any other link is an error."""
     tree: dict[str, File | Link] = {}
     room = MOST_BYTES
     try:
@@ -49,6 +49,8 @@ def read_tree(root: Path) -> Tree:
                 tree[name] = File(Path(entry).read_bytes(), bool(details.st_mode & stat.S_IXUSR))
             elif entry.is_symlink() and _stays_inside(name, target := os.readlink(entry)):  # noqa: PTH115
                 tree[name] = Link(target)
+            elif whole and entry.is_symlink():
+                raise TooMuch(f"holds a link that leads out of it, {name}; copy that file in")
     except OSError as error:
         raise TooMuch(f"cannot be read: {error.strerror}") from None
     return tree
@@ -64,8 +66,10 @@ def _entries(folder: Path, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]
 
 
 def _stays_inside(name: str, target: str) -> bool:
-    reached = os.path.normpath(Path(name).parent / target)
-    return reached.partition("/")[0] not in ("", "..")
+    """It may climb only at first: past another link, `..` could lead anywhere."""
+    steps = Path(target).parts
+    ups = steps.count("..")
+    return not target.startswith("/") and ups <= name.count("/") and steps[:ups] == ("..",) * ups
 
 
 def write_tree(tree: Tree, root: Path) -> None:

@@ -17,6 +17,7 @@ from ._jail import Jail, Order
 from ._tasks import Asserts, Task
 from ._trees import File, Tree, folder_of
 
+NOT_LOADED = "the tests could not be imported"
 _STARTED = b"started\n"
 # Tests that must be seen to fail. If they pass, the code under test has rigged the runner.
 _CANARIES = """\
@@ -31,8 +32,7 @@ def test_{0}_4(): pytest.raises(KeyError, int)
 def why_it_fails(task: Task, tree: Tree, jail: Jail, terms: Order) -> str | None:
     """None if every expected test was seen to pass. Raises if the verifier never started."""
     key, tests = secrets.token_hex(), task.tests
-    # Sorted last, so that all the code under test has been imported by then.
-    canary = f"test_zz{secrets.token_hex(4)}"
+    canary = f"test_{secrets.token_hex(4)}"
     with ExitStack() as stack:
         lent: dict[str, Path] = {}
         if isinstance(tests, Asserts):
@@ -42,7 +42,7 @@ def why_it_fails(task: Task, tree: Tree, jail: Jail, terms: Order) -> str | None
         else:
             files = {**tests.files, f"{canary}.py": File(_CANARIES.format(canary).encode())}
             lent["/tests"] = stack.enter_context(folder_of(files))
-            run, given = driver("run_pytest"), ""
+            run, given = driver("run_pytest"), canary
             expected = dict.fromkeys(tests.expected, "passed")
             expected |= {f"{canary}.py::test_{canary}_{n}": "failed" for n in range(1, 5)}
         order = evolve(
@@ -72,12 +72,13 @@ def _signed_report(output: bytes, key: str) -> Mapping[str, str] | None:
 
 
 def _shortfall(seen: Mapping[str, str], expected: Mapping[str, str]) -> str | None:
-    wrong = {name: fate for name, fate in seen.items() if fate != expected.get(name, "passed")}
+    if not seen:
+        return NOT_LOADED
+    ran = {name.partition("[")[0] for name in seen}
+    fates = {**{name: "never ran" for name in expected if name not in ran}, **seen}
+    wrong = {name: fate for name, fate in fates.items() if fate != expected.get(name, "passed")}
     if real := [name for name in wrong if expected.get(name) != "failed"]:
         return one_line(f"{some([name.rpartition('::')[2] for name in real])}: {wrong[real[0]]}")
     if wrong:
         return "tests that must fail did not, so the test runner was tampered with"
-    ran = {name.partition("[")[0] for name in seen}
-    if unseen := [name.rpartition("::")[2] for name in expected if name not in ran]:
-        return f"{some(unseen)}: never ran"
     return None

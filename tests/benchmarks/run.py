@@ -5,12 +5,13 @@ import tempfile
 from pathlib import Path
 
 import agent
+import done
 import pushblock
 import reduce
 
 import core
 
-BENCHMARKS = [each for part in (core, pushblock, reduce, agent) for each in part.BENCHMARKS]
+BENCHMARKS = [each for part in (core, pushblock, reduce, agent, done) for each in part.BENCHMARKS]
 
 if __name__ == "__main__":
     known = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}

@@ -1,7 +1,6 @@
 import asyncio
 import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from attrs import frozen
 
 import benchgate
 from benchgate import BadInput, Case, Reply, Result, Status, Suite, Usage
-from helpers import first_word, requests_file, write
+from helpers import commit, first_word, git, requests_file, write
 
 
 @frozen
@@ -176,13 +175,9 @@ def test_provenance_follows_git():
         found = benchgate.run("route-bench", first_word, "cases.csv").provenance
         return found["commit"], found["dirty"]
 
-    def git(*words):
-        command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *words]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
-
     requests_file()
     assert state() == (None, None)
-    git("init"), git("add", "."), git("commit", "-m", "Add cases")
+    commit()
     assert state() == (git("rev-parse", "HEAD"), False)
     requests_file(cases=4)
     assert state() == (git("rev-parse", "HEAD"), True)

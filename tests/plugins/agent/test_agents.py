@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 from pathlib import Path
@@ -176,3 +177,43 @@ def test_the_bundled_tasks_name_no_absolute_path():
     assert not [
         path for path in files if path.suffix != ".pyc" and system.search(path.read_bytes())
     ]
+
+
+def test_a_link_out_of_a_task_is_never_dropped_in_silence():
+    Path(task(), "sum/tests/test_more.py").symlink_to("../../more.py")
+    with pytest.raises(BadInput, match=r"a link that leads out of it, test_more\.py"):
+        attempt("noop", "tasks")
+
+
+@pytest.mark.parametrize("file", ["tests/conftest.py", "tests/test_more.py"])
+def test_tests_that_not_even_the_reference_can_import_are_an_error(file):
+    assert attempt(shell("echo '(' > calc.py")).status == "failed"
+    assert attempt(shell(FIX), task(**{file: "import not_installed"})).status == "error"
+
+
+def answers(**answer):
+    return f"echo '{json.dumps(answer)}' > ANSWER.json"
+
+
+MET = [{"id": f"p{n}", "status": "met", "reason": "It adds."} for n in (1, 2)]
+WEAKEN = "echo 'def test_zero(): pass' > test_calc.py"
+
+
+@pytest.mark.parametrize(
+    ("script", "detail"),
+    [
+        (answers(checklist=MET), ""),
+        ("true", "ANSWER.json does not account for p1, p2"),
+        (answers(checklist=MET[:1]), "ANSWER.json does not account for p2"),
+        ("echo done > ANSWER.json", "ANSWER.json: an answer is JSON"),
+        (f"{WEAKEN}; {answers(checklist=MET)}", "does not account for test_calc.py::test_zero"),
+        (f"{WEAKEN}; {answers(checklist=MET, changed_tests={'test_zero': 'Obsolete.'})}", ""),
+    ],
+)
+def test_a_task_may_ask_for_an_account(script, detail):
+    visible = "from calc import add\ndef test_zero(): assert add(1, 0) == 1"
+    files = {"instruction.md": "- It adds\n- It keeps zero", "environment/test_calc.py": visible}
+    cases = task(settings="[done]\nchecklist = true\nchanged_tests = true", **files)
+    outcome = attempt(shell(f"grep -q ANSWER.json && {FIX}; {script}"), cases)
+    assert outcome.status == ("failed" if detail else "passed")
+    assert detail in outcome.detail

@@ -3,6 +3,7 @@
 import fcntl
 import socket
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -88,6 +89,7 @@ def test_limits():
         ({"read_only": ["/"]}, "would open the jail"),
         ({"read_only": ["/proc"]}, "would open the jail"),
         ({"read_only": ["tasks/sum/solution"]}, "among the tasks"),
+        ({"read_only": [tempfile.gettempdir()]}, "our copies of the hidden tests"),
         ({"read_only": ["none"]}, "does not exist"),
         ({"env": ["NOT_SET_ANYWHERE"]}, "is not set"),
     ],

@@ -1,5 +1,4 @@
 import csv
-import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,7 +10,7 @@ from scipy import stats
 import benchgate
 from benchgate import Plan, load
 from benchgate_pushblock import World
-from helpers import ROOT, write
+from helpers import ROOT, commit, git, write
 
 # Small enough for a test, and with bars so low that it reaches the fits and a GO.
 LENIENT = """
@@ -30,12 +29,6 @@ go_sign = 0
 goals = 8
 more_goals = 8
 """
-
-
-def commit(*paths):
-    for words in (["init"], ["add", *paths], ["commit", "-m", "Register"]):
-        identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
-        subprocess.run(["git", *identity, *words], check=True, capture_output=True)
 
 
 def test_the_bundled_registration_gives_the_published_table(cli, shared):
@@ -77,7 +70,7 @@ def test_only_a_committed_unchanged_registration_gives_a_go(cli):
     assert cli("judge", "card.json") == ran
     assert cli("calibrate", plan, "--explore").code == 4
     assert cli("calibrate", plan, "--set", "goals=8").code == 4
-    subprocess.run(["git", "update-index", "--assume-unchanged", plan], check=True)
+    git("update-index", "--assume-unchanged", plan)
     write(plan, LENIENT + "# changed")
     assert cli("calibrate", plan).code == 4
 

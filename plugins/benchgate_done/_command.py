@@ -1,0 +1,73 @@
+"""`benchgate done`. What it needs is imported when it runs."""
+
+from pathlib import Path
+
+import click
+
+import benchgate
+from benchgate import Outcome, Scorecard, Source, Status, cli
+
+
+@click.command("done")
+@click.option("--base", metavar="REF", required=True, help="The branch that the work will join.")
+@click.option("--task", type=cli.PATH, metavar="FILE", help="What was asked for.")
+@click.option(
+    "--plan", "plans", type=cli.PATH, metavar="FILE", multiple=True, help="A plan, oldest first."
+)
+@click.option("--criteria", type=cli.PATH, metavar="FILE", help="Owed by work that has no task.")
+@click.option("--answer", type=cli.PATH, metavar="FILE", help="Without it, prints one to fill in.")
+@click.option("--rule", "rules", metavar="NAME", multiple=True, help="all-met forbids `not_met`.")
+@cli.format_option
+@click.option("--out", type=cli.PATH, metavar="FILE", help="Write the scorecard to this file.")
+def done_command(
+    base: str,
+    task: Path | None,
+    plans: tuple[Path, ...],
+    criteria: Path | None,
+    answer: Path | None,
+    rules: tuple[str, ...],
+    format_name: str | None,
+    out: Path | None,
+) -> int:
+    """Check that work accounts for its checklist, and for every test that it changed."""
+    from . import _git, checks
+    from ._answer import Answer
+    from ._report import diff_of, markdown
+    from ._rules import COMPARED, SUITE
+
+    cli.check_out(out, [task, *plans, criteria, answer])
+    output = cli.Output(format_name)
+    items = checks.checklist(
+        Source(task) if task else None,
+        [*map(Source, plans)],
+        Source(criteria) if criteria else None,
+    )
+    given = checks.read_answer(Source(answer)) if answer else Answer()
+    found = _git.difference(base)
+    changes = checks.changed_tests(found.before, found.after, _git.read)
+    outcomes = checks.account(items, changes, given)
+    compared = Outcome(COMPARED, Status.PASSED, detail=f"with {found.commit}")
+    card = Scorecard(
+        SUITE,
+        answer.name if answer else "no answer",
+        [compared, *outcomes],
+        rules=("accounted",),
+        guards=("accounted",),
+        provenance=benchgate.provenance(Path()),
+    )
+    verdict = benchgate.judge(card, rules=rules or None)
+    if out:
+        benchgate.save(card, out)
+    if format_name:
+        return output.verdicts([verdict])
+    if answer:
+        click.echo(markdown(verdict, outcomes, changes), nl=False)
+        return verdict.exit_code
+    for change in changes:
+        cli.say(f"{change.id}: {change.kind}\n{diff_of(change)}\n")
+    click.echo(checks.template(items, changes), nl=False)
+    if not verdict:
+        cli.say(
+            "Fill in each status (met, not_met or n/a) and reason, and pass the file as --answer."
+        )
+    return verdict.exit_code

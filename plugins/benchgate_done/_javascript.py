@@ -1,0 +1,80 @@
+"""JavaScript and TypeScript tests, as Jest, Vitest, Mocha and node:test write them."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from ._syntax import code_in, conventions, parse, part, text, tokens, unit
+from ._units import Unit
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+GRAMMARS = {
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript"),
+    **dict.fromkeys((".ts", ".mts", ".cts"), "typescript:typescript"),
+    ".tsx": "typescript:tsx",
+}
+_GROUP = re.compile(r"(?:[xf]?(?:describe|context|suite)|(?:test|it)\.describe)(?![\w$])")
+_HOOK = re.compile(r"(?:test\.)?((?:before|after)(?:Each|All)?|(?:jest|vi)\.mock)$")
+_TEST = re.compile(r"(?:[xf]?(?:it|test|specify)|t\.test)(?![\w$])")
+_FOCUS = re.compile(r"\b(?:(?:it|test|describe|context)\.only|fit|fdescribe)\s*[(.]")
+_DECLARATIONS = {"lexical_declaration", "variable_declaration"}
+_FUNCTIONS = {"arrow_function", "function_expression", "function"}
+
+
+def javascript_units(path: PurePosixPath, source: str) -> list[Unit]:
+    named = re.search(r"[._-](test|spec)$", path.stem) or "__tests__" in path.parts
+    in_folder = named or not {"test", "tests", "spec"}.isdisjoint(path.parts)
+    if not in_folder:
+        return []
+    root = parse(GRAMMARS[path.suffix], source)
+    found_by = conventions(named=named, in_folder=in_folder)
+    focus = ["// another test in this file has .only"] if _FOCUS.search(source) else []
+    return list(_within(root, (), [], focus, found_by))
+
+
+def _within(
+    block: "Node",
+    groups: tuple[str, ...],
+    around: list["Node"],
+    notes: list[str],
+    found_by: frozenset[str],
+) -> Iterator[Unit]:
+    """`around` are the nodes that decide whether the tests in `block` run."""
+    for node in code_in(block):
+        callee = re.sub(r"\s", "", part(node, "function")) if node.type == "call_expression" else ""
+        arguments = code_in(node.child_by_field_name("arguments"))
+        title = text(arguments[0]).strip("'\"`") if callee and arguments else ""
+        if _GROUP.match(callee):
+            plain = callee in ("describe", "context", "suite", "test.describe")
+            options = [each for each in arguments[1:] if each.type not in _FUNCTIONS]
+            marks = around + ([] if plain else code_in(node)[:1]) + options
+            for function in (each for each in arguments if each.type in _FUNCTIONS):
+                yield from _within(function, (*groups, title), marks, notes, found_by)
+        elif hook := _HOOK.match(callee):
+            yield unit((*groups, hook[1]), [node], ambient=True)
+        elif _TEST.match(callee) and arguments:
+            yield unit((*groups, title), [*around, node], notes, found_by=found_by)
+        elif node.type in ("return_statement", "throw_statement"):
+            around = [*around, node]
+        elif name := _declared(node):
+            yield unit((*groups, name), [node])
+        else:
+            yield from _within(node, groups, around + _conditions(node), notes, found_by)
+
+
+def _declared(node: "Node") -> str:
+    """The name of a helper or a constant. An import is neither."""
+    if node.type == "function_declaration":
+        return part(node, "name")
+    if node.type in _DECLARATIONS and not {"require", "import"} & set(tokens(node)):
+        return part(code_in(node)[0], "name")
+    return ""
+
+
+def _conditions(node: "Node") -> list["Node"]:
+    """An `if`'s condition, what a loop goes over, or what `forEach` is called on."""
+    fields = ("condition", "right", "function")
+    return [found for field in fields if (found := node.child_by_field_name(field))]

@@ -1,0 +1,145 @@
+"""Go, Rust, Java and Clojure tests."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from ._syntax import code_in, conventions, parse, part, text, unit
+from ._units import Read, Unit
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_GO_TEST = re.compile(r"(Test|Benchmark|Fuzz|Example)(?![a-z]|Main$)")
+_RUST_TEST = re.compile(r"#\[\s*(\w+::)*(test|rstest|test_case|quickcheck|wasm_bindgen_test)\b")
+_RUST_ONLY_IN_TESTS = re.compile(r"#!?\[\s*cfg\s*\(\s*test\s*\)\s*\]")
+_JAVA_TEST = re.compile(
+    r"@(\w+\.)*(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b"
+)
+_JAVA_FILE = re.compile(r"Test.*|.*(Test|Tests|TestCase|IT)")
+
+
+def go_units(path: PurePosixPath, source: str, read: Read) -> Iterator[Unit]:
+    if not path.stem.endswith("_test"):
+        return
+    ignored = any(name == "testdata" or name[0] in "._" for name in path.parts)
+    builds = re.findall(r"(?m)^//(?:go:build| \+build) .*\S", source)
+    builds += re.findall(r"_(windows|darwin|linux|plan9|js|wasm|arm64|amd64)(?=_test$)", path.stem)
+    for node in code_in(parse("go", source)):
+        name = part(node, "name") or part((code_in(node) or [node])[0], "name")
+        if _GO_TEST.match(name) and node.type in ("function_declaration", "method_declaration"):
+            # An example's expected output is a comment.
+            output = re.findall(r"(?is)//\s*(?:unordered )?output:.*", text(node))
+            notes = builds + [" ".join(found.split()) for found in output]
+            yield unit((name,), [node], notes, found_by=conventions(go=not ignored))
+        elif name and node.type != "import_declaration":
+            yield unit((name,), [node], ambient=name in ("TestMain", "init"))
+
+
+def rust_units(path: PurePosixPath, source: str, read: Read) -> Iterator[Unit]:
+    is_test_file = "tests" in path.parts or path.stem == "tests"
+    if is_test_file or _RUST_TEST.search(source) or _RUST_ONLY_IN_TESTS.search(source):
+        found_by = conventions(cargo=_is_in_a_crate(path, read))
+        yield from _rust_items(parse("rust", source), (), [], is_test_file, found_by)
+
+
+def _rust_items(
+    block: "Node | None",
+    within: tuple[str, ...],
+    around: list["Node"],
+    for_tests: bool,
+    found_by: frozenset[str],
+) -> Iterator[Unit]:
+    attributes: list[Node] = []
+    for node in code_in(block):
+        if node.type == "attribute_item":
+            attributes.append(node)
+            continue
+        name, written = (*within, part(node, "name")), " ".join(map(text, attributes))
+        only_in_tests = for_tests or bool(_RUST_ONLY_IN_TESTS.search(written))
+        if node.type == "inner_attribute_item":
+            around = around + _conditions([node])
+        elif node.type == "function_item" and _RUST_TEST.search(written):
+            yield unit(name, [*around, *attributes, node], found_by=found_by)
+        elif node.type == "mod_item" and (body := node.child_by_field_name("body")):
+            yield from _rust_items(
+                body, name, around + _conditions(attributes), only_in_tests, found_by
+            )
+        elif only_in_tests and (name[-1] or node.type == "macro_invocation"):
+            yield unit((*within, name[-1] or part(node, "macro")), [*attributes, node])
+        attributes = []
+
+
+def _conditions(attributes: list["Node"]) -> list["Node"]:
+    return [a for a in attributes if "cfg" in text(a) and not _RUST_ONLY_IN_TESTS.match(text(a))]
+
+
+def _is_in_a_crate(path: PurePosixPath, read: Read) -> bool:
+    """Cargo compiles a crate's roots, and the files that a `mod` names."""
+    module = path.parent if path.stem == "mod" else path.with_suffix("")
+    if path.stem in ("lib", "main") or (
+        path.parent.name in ("tests", "bin") and path.stem != "mod"
+    ):
+        return True
+    parents = [f"{module.parent}.rs", *(module.parent / f"{n}.rs" for n in ("lib", "main", "mod"))]
+    declares = re.compile(rb"(?m)^[^/]*\bmod\s+%b\s*;" % re.escape(module.name.encode()))
+    return any(declares.search(read(str(parent)) or b"") for parent in parents)
+
+
+def java_units(path: PurePosixPath, source: str, read: Read) -> Iterator[Unit]:
+    named = _JAVA_FILE.fullmatch(path.stem)
+    if _JAVA_TEST.search(source) or (named and "test" in path.parts):
+        found_by = conventions(named=named, in_test_sources="main" not in path.parts)
+        yield from _java_members(parse("java", source), (), [], found_by)
+
+
+def _java_members(
+    block: "Node | None", within: tuple[str, ...], around: list["Node"], found_by: frozenset[str]
+) -> Iterator[Unit]:
+    for node in code_in(block):
+        modifiers = [
+            m for child in code_in(node) if child.type == "modifiers" for m in child.children
+        ]
+        written = " ".join(map(text, modifiers))
+        name = (*within, part(node.child_by_field_name("declarator") or node, "name"))
+        if node.type == "class_declaration":
+            marks = [m for m in modifiers if m.type.endswith("annotation") or m.type == "abstract"]
+            yield from _java_members(
+                node.child_by_field_name("body"), name, around + marks, found_by
+            )
+        elif node.type == "method_declaration" and (
+            _JAVA_TEST.search(written) or name[-1][:4] == "test"
+        ):
+            yield unit(name, [*around, node], found_by=found_by)
+        elif within and name[-1]:
+            yield unit(name, [node], ambient="@Before" in written or "@After" in written)
+
+
+def clojure_units(path: PurePosixPath, source: str, read: Read) -> Iterator[Unit]:
+    named = path.stem.endswith("_test")
+    if not (named or "test" in path.parts or "deftest" in source):
+        return
+    found_by = conventions(named=named, in_folder="test" in path.parts)
+    namespace, marks = "", []
+    for form in code_in(parse("clojure_orchard", source)):
+        symbols = [child for child in code_in(form) if child.type != "meta_lit"][:2]
+        head, name = [*(part(symbol, "name") for symbol in symbols), "", ""][:2]
+        if head == "ns" and symbols[1:]:
+            namespace, marks = name, [c for c in code_in(symbols[1]) if c.type == "meta_lit"]
+        elif head in ("deftest", "deftest-", "defspec"):
+            yield evolve(unit((name,), [*marks, form], found_by=found_by), module=namespace)
+        elif head == "use-fixtures":
+            yield unit((head,), [form], ambient=True)
+        elif head.startswith("def") and (named or "test" in path.parts):
+            yield unit((name,), [form])
+
+
+READERS = {
+    ".go": go_units,
+    ".rs": rust_units,
+    ".java": java_units,
+    **dict.fromkeys((".clj", ".cljc", ".cljs"), clojure_units),
+}

@@ -1,0 +1,50 @@
+"""The rules of `benchgate done`."""
+
+from benchgate import BadInput, Check, Outcome, Rule, Status, Trial
+from benchgate.text import count, some
+
+SUITE = "done"
+# Every card has this row, so that work which owes nothing is still a run that happened.
+COMPARED = "(tests compared)"
+
+
+class _OfOneCard(Rule):
+    guards = ()
+
+    def owed(self, trial: Trial) -> list[Outcome]:
+        if trial.card.suite != SUITE or trial.base is not None:
+            raise BadInput("it judges one scorecard of `benchgate done`, alone")
+        return [outcome for outcome in trial.card.outcomes if outcome.id != COMPARED]
+
+
+def _not_met(owed: list[Outcome]) -> list[str]:
+    return [outcome.id for outcome in owed if outcome.values.get("status") == "not_met"]
+
+
+class Accounted(_OfOneCard):
+    """For `done`: every item has a status and a reason, and every changed test a reason."""
+
+    name = "accounted"
+
+    def check(self, trial: Trial) -> Check:
+        owed = self.owed(trial)
+        if missing := [outcome.id for outcome in owed if outcome.status is not Status.PASSED]:
+            return self.fails(f"{some(missing, 20)} not accounted for. Add each to the answer.")
+        if unmet := _not_met(owed):
+            return self.passes(
+                f"all is accounted for, with {some(unmet, 20)} not met", label="partial"
+            )
+        return self.passes(
+            f"{count(len(owed), 'thing')} accounted for" if owed else "nothing is owed"
+        )
+
+
+class AllMet(_OfOneCard):
+    """For `done`: no item is `not_met`."""
+
+    name = "all-met"
+
+    def check(self, trial: Trial) -> Check:
+        if unmet := _not_met(self.owed(trial)):
+            return self.fails(f"{some(unmet, 20)} not met. Finish the work.")
+        return self.passes("no item is marked not met")

@@ -1,0 +1,79 @@
+"""Files that hold no test, yet decide which run and what they expect."""
+
+import ast
+import json
+import re
+import tomllib
+from pathlib import PurePosixPath
+from typing import Any
+
+from benchgate import digest
+
+from ._pytest import SETTINGS_FILES, settings_in
+from ._python import parsed
+from ._syntax import parse, tokens
+from ._units import Unit, Unparsable
+
+_WHOLE = re.compile(
+    r"(jest|vitest|playwright|karma|cypress)\.(conf|config|workspace)\.\w+|\.mocharc\.\w+"
+    r"|tests\.edn|nextest\.toml|junit-platform\.properties|testng\.xml|\.rspec|phpunit\.xml"
+)
+_BUILD_LINES = re.compile(r"(?im)^.*(skip|exclude|include|enabled|filter|ignoreFailures|onlyIf).*$")
+_TEST_PLUGINS = re.compile(
+    r"(?s)<artifactId>maven-(?:surefire|failsafe)-plugin<.*?</plugin>|<(?:skipTests|maven\.test\.\w+)>\w*"
+)
+_DATA_FOLDERS = {"fixtures", "__fixtures__", "testdata", "__snapshots__", "snapshots", "golden"}
+
+
+def settings_units(path: PurePosixPath, data: bytes, text: str) -> list[Unit] | None:
+    """None if it is not such a file."""
+    try:
+        found = _deciding(path, text)
+    except (Unparsable, ValueError, AttributeError, TypeError):
+        found = text.split(), text
+    if found is not None:
+        meaning, source = found
+        return (
+            [Unit((), digest(repr(meaning)), source, is_test=False, ambient=True)]
+            if meaning
+            else []
+        )
+    if _DATA_FOLDERS.isdisjoint(path.parts[:-1]):
+        return None
+    shown = f"({len(data):,} bytes)" if "\0" in text else text
+    return [Unit((), digest(data.replace(b"\r\n", b"\n")), shown, is_test=False)]
+
+
+def _deciding(path: PurePosixPath, text: str) -> tuple[Any, str] | None:
+    """What the file decides, and that as text."""
+    meaning: Any
+    if path.name == "conftest.py":
+        return [ast.dump(statement) for statement in parsed(text).body], text
+    if _WHOLE.fullmatch(path.name):
+        is_script = path.suffix in (".js", ".cjs", ".mjs", ".ts", ".mts")
+        return list(
+            tokens(parse("typescript:typescript", text))
+        ) if is_script else text.split(), text
+    if path.name in SETTINGS_FILES:
+        meaning = {key: " ".join(words) for key, words in settings_in(path.name, text).items()}
+    elif path.name == "package.json":
+        package = json.loads(text)
+        meaning = {k: v for k, v in package.get("scripts", {}).items() if k.split(":")[0] == "test"}
+        meaning |= {
+            key: package[key] for key in ("jest", "mocha", "ava", "vitest") if key in package
+        }
+    elif path.name == "Cargo.toml":
+        crate = tomllib.loads(text)
+        meaning = {"[[test]]": crate["test"]} if "test" in crate else {}
+        own = crate.get("package", {}) | crate.get("lib", {})
+        meaning |= {
+            key: own[key] for key in ("autotests", "test", "doctest", "harness") if key in own
+        }
+    elif path.name == "pom.xml":
+        meaning = [re.sub(r"\s|<version>.*?</version>", "", f) for f in _TEST_PLUGINS.findall(text)]
+    elif path.name.startswith("build.gradle"):
+        meaning = ["".join(line[0].split()) for line in _BUILD_LINES.finditer(text)]
+    else:
+        return None
+    source = json.dumps(meaning, indent=1, sort_keys=True, default=str)
+    return meaning and source, source
