@@ -39,6 +39,24 @@ def wheel(session: nox.Session) -> None:
 
 
 @nox.session(python=False)
+def ratchet(session: nox.Session) -> None:
+    """Hold this project's counts to those recorded; or with `record`, record them."""
+    recorded, new = "tools/ratchet/main.json", ".benchgate/counts.json"
+    measure = ["benchgate", "measure", "suppressions", "help-libraries", "--out"]
+    if session.posargs == ["record"]:
+        session.run(*measure, recorded)
+    else:
+        session.run(*measure, new, silent=True)
+        session.run("benchgate", "judge", new, recorded, *session.posargs)
+
+
+@nox.session(python=False, name="ratchet-times")
+def ratchet_times(session: nox.Session) -> None:
+    """Time this project against main. A shared CI runner is too noisy for it."""
+    session.run("benchgate", "measure", "help-time", "--against", "main", *session.posargs)
+
+
+@nox.session(python=False)
 def audit(session: nox.Session) -> None:
     """Prove that every bundled repair task is broken, fixable and repeatable."""
     session.run("benchgate", "audit", "agent-bench", "--jobs", "2", *session.posargs)

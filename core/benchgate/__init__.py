@@ -8,7 +8,7 @@ from ._job import Executor, Job
 from ._judge import describe, judge
 from ._pairing import Comparison, pair
 from ._policy import Policy
-from ._provenance import provenance
+from ._provenance import provenance, redactor
 from ._registry import plugins
 from ._report import Report
 from ._rule import Rule, Trial
@@ -64,6 +64,7 @@ __all__ = [
     "pair",
     "plugins",
     "provenance",
+    "redactor",
     "run",
     "save",
     "structure",

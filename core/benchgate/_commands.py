@@ -74,6 +74,7 @@ def run_command(
 )
 @cli.set_option
 @click.option("--counts-only", is_flag=True, help="Do not ask whether the result could be chance.")
+@cli.waive_option
 @cli.format_option
 @cli.out_option
 def judge_command(
@@ -82,6 +83,7 @@ def judge_command(
     rules: tuple[str, ...],
     settings: dict[str, str],
     counts_only: bool,
+    waivers: dict[str, str],
     format_name: str | None,
     out: Path | None,
 ) -> int:
@@ -94,7 +96,9 @@ def judge_command(
     if base and cli.same_file(new, base):
         raise BadInput(f"{new}: is given as both sides; BASE must be the baseline's own run")
     cards = [load(path) for path in (new, base) if path]
-    verdict = judge(*cards, rules=rules or None, settings=settings, counts_only=counts_only)
+    verdict = judge(
+        *cards, rules=rules or None, settings=settings, counts_only=counts_only, waivers=waivers
+    )
     return output.verdicts([verdict])
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import evolve
 
-from ._errors import Refused, blamed_on
+from ._errors import BadInput, Refused, blamed_on
 from ._pairing import require_finished, require_same_suite
 from ._policy import Policy
 from ._registry import plugins
@@ -26,19 +26,27 @@ def judge(
     rules: Sequence[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     counts_only: bool = False,
+    waivers: Mapping[str, str] | None = None,
 ) -> Verdict:
-    """May `card`'s subject replace `base`'s? With no `rules`, the suite's own apply."""
+    """May `card`'s subject replace `base`'s? With no `rules`, the suite's own apply.
+
+    `waivers` are the ids of cases or rows that a reviewer accepts as they are, with the reasons.
+    """
     verdict = partial(Verdict, card=card, base=base, counts_only=counts_only)
     try:
         if base is not None:
             require_same_suite(card, base)
         policy = _policy(rules, settings, [card] if base is None else [card, base])
-        trial = Trial(card, base, policy.settings, counts_only, policy.everyday)
+        trial = Trial(card, base, policy.settings, counts_only, policy.everyday, waivers or {})
+        trial = _with_waivers(policy, trial) if waivers else trial
         checks = _certain_failures(policy, trial) or _checks(policy, trial)
     except Refused as refusal:
         return verdict((Check("comparable", Answer.REFUSED, str(refusal)),))
     return verdict(
         checks,
+        card=trial.card,
+        base=trial.base,
+        counts_passes=policy.counts_passes,
         comparison=trial.comparison,
         notes=(*policy.notes, *_caveats(trial)),
         describe=partial(_sections, card, base, policy.settings),
@@ -63,6 +71,25 @@ def _policy(
         defaults=[rule for card in cards for rule in card.rules],
         guards=[guard for card in cards for guard in card.guards],
     )
+
+
+def _with_waivers(policy: Policy, trial: Trial) -> Trial:
+    """A waived case counts for neither side."""
+    cards = filter(None, (trial.card, trial.base))
+    known = {outcome.id for card in cards for outcome in card.outcomes}
+    for name, reason in trial.waivers.items():
+        if name not in known or not reason.strip():
+            lack = "a reason" if name in known else "the id of a case or a row"
+            raise BadInput(f"the waiver of {quoted(name)} needs {lack}")
+    if not policy.counts_passes:
+        if not any(rule.takes_waivers for rule in policy.rules):
+            raise BadInput(f"nothing in a scorecard of {trial.card.suite} can be waived")
+        return trial
+
+    def without(card: Scorecard) -> Scorecard:
+        return evolve(card, outcomes=(o for o in card.outcomes if o.id not in trial.waivers))
+
+    return evolve(trial, card=without(trial.card), base=trial.base and without(trial.base))
 
 
 def _apply(rules: Iterable[Rule], trial: Trial) -> Iterator[Check]:
@@ -119,6 +146,8 @@ def _pending_as(status: Status, card: Scorecard) -> Scorecard:
 
 
 def _caveats(trial: Trial) -> Iterator[str]:
+    for name, reason in trial.waivers.items():
+        yield f"Waived {name}: {reason}"
     if trial.counts_only:
         yield "Counts only: nothing here says whether the result could be chance."
     if trial.base is None or trial.comparison is None:

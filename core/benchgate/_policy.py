@@ -49,6 +49,11 @@ class Policy:
         return cls(tuple(rules), _parsed(settings, rules), notes)
 
     @property
+    def counts_passes(self) -> bool:
+        """False where a rule aligns its own rows, which are then not passes and failures."""
+        return all(rule.guards for rule in self.rules)
+
+    @property
     def everyday(self) -> bool:
         return all(rule.everyday for rule in self.rules if not rule.guard)
 

@@ -20,6 +20,8 @@ class Rule(ABC):
     guard: ClassVar[bool] = False
     # The guards that come with this rule, whatever the scorecard names.
     guards: ClassVar[tuple[str, ...]] = ("errors=0%", "skipped=5%", "must-pass")
+    # A rule with no guards aligns its own rows, and may say that it honours `trial.waivers`.
+    takes_waivers: ClassVar[bool] = False
     # An everyday rule asks only that nothing got worse, and guards may be milder beside it.
     everyday: ClassVar[bool] = False
     # Lets a gate with no baseline say so before it runs.
@@ -69,6 +71,7 @@ class Trial:
     settings: Mapping[str, Any]
     counts_only: bool
     everyday: bool
+    waivers: Mapping[str, str] = field(factory=dict)
     # False only while the judge asks whether the baseline's errors decided the verdict.
     base_errors_pass: bool = True
     comparison: Comparison | None = field(default=None, init=False)

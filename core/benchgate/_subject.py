@@ -4,12 +4,12 @@ import importlib
 import importlib.util
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar
 
-from attrs import frozen
+from attrs import field, frozen
 
 from ._errors import BadInput, explain
 from ._scorecard import digest
@@ -23,6 +23,8 @@ class Spec:
     target: str
     root: Path
     timeout: float
+    # Variables to add for its processes.
+    env: Mapping[str, str] = field(factory=dict)
 
 
 class Subject(ABC):

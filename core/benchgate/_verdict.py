@@ -61,6 +61,7 @@ class Verdict:
     comparison: Comparison | None = None
     notes: tuple[str, ...] = ()
     counts_only: bool = False
+    counts_passes: bool = True
     gate: str | None = None
     describe: Callable[[], tuple[Table, ...]] = field(default=tuple, eq=False)
 

@@ -19,19 +19,27 @@ from .text import printable, quoted
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def _settings(_: click.Context, __: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
+def _pairs(_: click.Context, option: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
     settings: dict[str, str] = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not equals:
-            raise BadInput(f"--set takes KEY=VALUE, not {quoted(pair)}")
+            raise BadInput(f"{option.opts[0]} takes {option.metavar}, not {quoted(pair)}")
         if settings.setdefault(key.strip(), value) != value:
-            raise BadInput(f"--set gives {key} two values")
+            raise BadInput(f"{option.opts[0]} gives {key} two values")
     return settings
 
 
 set_option = click.option(
-    "--set", "settings", metavar="KEY=VALUE", multiple=True, callback=_settings, help="A setting."
+    "--set", "settings", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="A setting."
+)
+waive_option = click.option(
+    "--waive",
+    "waivers",
+    metavar="ID=REASON",
+    multiple=True,
+    callback=_pairs,
+    help="Accept one case or row.",
 )
 format_option = click.option(
     "--format", "format_name", metavar="NAME", help="text, json, or another writer's name."

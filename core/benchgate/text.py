@@ -40,7 +40,7 @@ def count(number: int, noun: str = "case") -> str:
 
 def some(names: Sequence[str], limit: int = 3) -> str:
     """The first few names, with the remainder counted."""
-    shown = ", ".join(one_line(name, 80) for name in names[:limit])
+    shown = ", ".join(one_line(name, 200) for name in names[:limit])
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
 
 

@@ -73,7 +73,9 @@ def _imported(where: str, name: str, root: Path) -> Launch:
     if where.endswith(".py"):
         file, module = (root / where).resolve(), Path(where).stem
     else:
-        found = PathFinder.find_spec(where.partition(".")[0], [str(root), *sys.path])
+        found = PathFinder.find_spec(
+            where.partition(".")[0], [str(root), str(root / "src"), *sys.path]
+        )
         place = found and next(iter(found.submodule_search_locations or ()), found.origin)
         file, module = Path(place or root / f"{where}.py").resolve(), where
     if not file.exists():

@@ -72,7 +72,8 @@ class AgentBench(Suite):
             verifier_timeout=self.verifier_timeout,
         )
         return [
-            Case(task.id, environment, digest=task.digest) for task in environment.tasks.values()
+            Case(task.id, environment, task.id, digest=task.digest)
+            for task in environment.tasks.values()
         ]
 
     def open(self, job: Job) -> Subject:
@@ -80,9 +81,9 @@ class AgentBench(Suite):
 
     def score(self, case: Case, subject: Ask) -> Result:
         environment: Environment = case.input
-        if lacking := environment.lacks(case.id):
+        if lacking := environment.lacks(case.expected):
             return Result(Status.SKIPPED, f"needs {', '.join(lacking)}, which is not installed")
-        with environment.reset(case.id) as episode:
+        with environment.reset(case.expected) as episode:
             ended = subject(episode).value
             if ended and ended.stopped:
                 return Result(False, f"the agent {ended.stopped}")

@@ -2,13 +2,11 @@
 
 import io
 import os
-import subprocess
 from pathlib import Path
 
 from attrs import frozen
 
-from benchgate import BadInput
-from benchgate.text import quoted
+from benchgate_git import git, merge_base
 
 # No test is this large, and a data set that is must not be read into memory.
 _LARGEST = 2**26
@@ -24,19 +22,7 @@ class Difference:
 
 
 def difference(base: str) -> Difference:
-    if _git("rev-parse", "--is-shallow-repository").strip() == b"true":
-        raise BadInput(
-            "this is a shallow clone, in which the merge base cannot be trusted. "
-            "Run git fetch --unshallow, or check out with fetch-depth: 0."
-        )
-    missing = f"--base: git knows no commit {quoted(base)}; fetch it, or name another"
-    named = _git(
-        "rev-parse", "--verify", "--end-of-options", f"{base}^{{commit}}", otherwise=missing
-    )
-    unrelated = f"--base: HEAD has no history in common with {quoted(base)}"
-    commit = (
-        _git("merge-base", "HEAD", named.decode().strip(), otherwise=unrelated).decode().strip()
-    )
+    commit = merge_base(base)
     paths = {
         # Plumbing, since `git diff` rewrites the index.
         *_listed("diff-index", "--name-only", "--relative", "--no-renames", commit, "--"),
@@ -63,21 +49,11 @@ def read(path: str) -> bytes | None:
 
 
 def _contents(blobs: list[str]) -> list[bytes]:
-    output = io.BytesIO(_git("cat-file", "--batch", given="".join(f"{blob}\n" for blob in blobs)))
+    output = io.BytesIO(
+        git("cat-file", "--batch", given="".join(f"{blob}\n" for blob in blobs).encode())
+    )
     return [output.read(int(output.readline().split()[2]) + 1)[:-1] for _ in blobs]
 
 
 def _listed(command: str, *arguments: str) -> list[str]:
-    return os.fsdecode(_git(command, "-z", *arguments)).split("\0")[:-1]
-
-
-def _git(*arguments: str, given: str = "", otherwise: str = "") -> bytes:
-    try:
-        done = subprocess.run(["git", *arguments], input=given.encode(), capture_output=True)
-    except OSError:
-        raise BadInput("finding the changed tests needs git, which is not on PATH") from None
-    if done.returncode:
-        raise BadInput(
-            otherwise or f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}"
-        )
-    return done.stdout
+    return os.fsdecode(git(command, "-z", *arguments)).split("\0")[:-1]

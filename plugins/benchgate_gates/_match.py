@@ -2,6 +2,9 @@
 
 import os
 import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cached_property, partial
 from itertools import zip_longest
 from pathlib import Path
 
@@ -24,39 +27,66 @@ from benchgate import (
     save,
     write_text,
 )
+from benchgate.text import count
+from benchgate_git import Checkout, checkout, merge_base
 
-from ._config import Config
+from ._past import as_it_was, united
+from ._policy import Terms
 
 _FILE_NAME = re.compile(r"[^:]*\.(json|jsonl|csv|tsv)")
 
 
 class Match:
-    def __init__(self, config: Config, name: str) -> None:
-        self._name, self._gate, root = name, config.gates[name], config.path.parent
-        self._place = f"{config.path}: gate {name}"
-        self._kept = root / ".benchgate"
-        gate = self._gate
+    def __init__(self, terms: Terms, name: str, cleanup: ExitStack) -> None:
+        self._terms, self._name, self._gate = terms, name, terms.config.gates[name]
+        self._place, gate = f"{terms.config.path}: gate {name}", self._gate
+        self._kept, self._notes = terms.root / ".benchgate", [*terms.differences("gates")]
         named = filter(None, (gate.cases, gate.challenger, gate.baseline))
-        self.inputs = [path for spec in named for path in cli.files_in(spec, root)]
+        self.inputs = [path for spec in named for path in cli.files_in(spec, terms.root)]
         with blamed_on(self._place):
-            self._plan = Plan.of(gate.suite, gate.cases, gate.run, root)
-            self._challenger = self._job(gate.challenger)
-            self._baseline = None if gate.baseline is None else self._side(gate.baseline, root)
+            self._past: Checkout | None = None
+            if gate.baseline and gate.baseline.startswith("git:"):
+                commit = merge_base(gate.baseline.removeprefix("git:"), terms.root)
+                self._past = cleanup.enter_context(checkout(commit, terms.root))
+            self._plan = self._planned()
+            self._challenger = _opened(self._plan.job(gate.challenger, gate.timeout))
+            self._baseline = None if gate.baseline is None else self._side(gate.baseline)
             self._forecasts = self._forecast()
 
-    def _job(self, subject: str) -> Job:
-        job = self._plan.job(subject, self._gate.timeout)
-        # Opening finds a missing program or file. Python code may be slow to load, so it waits.
-        if not job.is_imported:
-            with job.open():
-                pass
-        return job
+    @cached_property
+    def ids(self) -> set[str]:
+        return {case.id for case in self._plan.cases}
 
-    def _side(self, baseline: str, root: Path) -> Job | Scorecard:
+    def _planned(self) -> Plan:
+        """The policy's cases. Against another commit, also that one's and the working tree's."""
+        gate, terms = self._gate, self._terms
+        read = partial(Plan.of, gate.suite, settings=gate.run, root=terms.config.path.parent)
+        plan = evolve(read(gate.cases), root=terms.root.absolute())
+        if gate.cases is None:
+            return plan
+        own = (terms.root / gate.cases).absolute()
+        if terms.pinned and _digests(read, own) != plan.digests:
+            self._notes.append(f"The working tree's {gate.cases} differs from that of {terms.ref}.")
+        if self._past is None:
+            return plan
+        before = len(plan.cases)
+        for label, source in (("new", terms.pinned and own), ("old", self._past.there(own))):
+            if source and source.exists():
+                plan = united(plan, read(source), label)
+        if more := len(plan.cases) - before:
+            self._notes.append(f"Both sides also ran {count(more)} that only the other commit has.")
+        return plan
+
+    def _side(self, baseline: str) -> Job | Scorecard:
+        root = self._terms.root
+        if self._past:
+            return _opened(as_it_was(self._challenger, self._past))
         is_file = os.path.exists(root / baseline) or _FILE_NAME.fullmatch(baseline)  # noqa: PTH110
         if is_file and baseline not in self._plan.suite.baselines:
-            return self._stored(root / baseline)
-        job = self._job(baseline)
+            # A committed scorecard is part of the policy; one that CI downloads cannot be.
+            pinned = self._terms.config.path.parent / baseline
+            return self._stored(pinned if pinned.exists() else root / baseline)
+        job = _opened(self._plan.job(baseline, self._gate.timeout))
         if _same_subject(baseline, self._gate.challenger, root):
             raise BadInput(f"{baseline} is given as both sides; name what it would replace")
         return job
@@ -78,7 +108,7 @@ class Match:
         cases = len(self._plan.cases)
         return [c for rule in policy.rules if (c := rule.forecast(cases, gate.counts_only))]
 
-    def play(self) -> Verdict:
+    def play(self, waivers: Mapping[str, str]) -> Verdict:
         if hopeless := tuple(c for c in self._forecasts if c.verdict is not Answer.PASS):
             return Verdict(hopeless, notes=("Nothing was run.",), gate=self._name)
         for caution in self._forecasts:
@@ -92,18 +122,42 @@ class Match:
                 self._card_path("baseline").unlink(missing_ok=True)
                 base = self._run(base, "baseline")
             verdict = judge(
-                card, base, rules=gate.rules, settings=gate.judge, counts_only=gate.counts_only
+                card,
+                base,
+                rules=gate.rules,
+                settings=gate.judge,
+                counts_only=gate.counts_only,
+                waivers={name: waivers[name] for name in waivers if name in self.ids},
             )
-        return evolve(verdict, gate=self._name)
+        return evolve(verdict, gate=self._name, notes=(*self._notes, *verdict.notes))
 
     def _run(self, job: Job, side: str) -> Scorecard:
         with cli.progress(f"{self._name}: {side}") as advance:
             card = self._plan.run(job, jobs=self._gate.jobs, progress=advance)
+        if self._past and side == "baseline":
+            then = {**card.provenance, "commit": self._past.commit, "dirty": False}
+            subject = f"{self._gate.baseline} ({self._past.commit[:10]})"
+            card = evolve(card, subject=subject, provenance=then)
         save(card, self._card_path(side))
         return card
 
     def _card_path(self, side: str) -> Path:
         return self._kept / self._name / f"{side}.json"
+
+
+def _digests(read: Callable[[Path], Plan], source: Path) -> Sequence[str]:
+    try:
+        return read(source).digests
+    except BadInput:
+        return ()
+
+
+def _opened(job: Job) -> Job:
+    """Opening finds a missing program or file. Python code may be slow to load, so it waits."""
+    if not job.is_imported:
+        with job.open():
+            pass
+    return job
 
 
 def _same_subject(one: str, other: str, root: Path) -> bool:

@@ -26,10 +26,11 @@ def gate_sessions(
     options = {"tags": ["gate"], "python": None if install else False, **options}
     try:
         found = read_config(None if config is None else here / config, here)
+        names = found.gate_names()
     except BadInput as error:
         _register_failure(str(error), options)
         return
-    for name in found.gates:
+    for name in names:
         _register(name, found.path.absolute(), install, options)
 
 

@@ -1,6 +1,7 @@
 """Run cases here, or in children that may hang or die without harm."""
 
 import json
+import os
 import pickle
 import sys
 from collections import deque
@@ -12,7 +13,7 @@ from pathlib import Path
 from benchgate import BadInput, Case, Executor, Job, Result, Spec, Status, SubjectError
 
 from ._child import Child
-from ._subjects import GRACE
+from ._subjects import GRACE, child_of
 from ._threads import Results, in_threads
 
 # Loading a model takes longer than answering a case.
@@ -44,9 +45,10 @@ class Isolated(Executor):
         import cloudpickle
         import msgspec
 
-        root = job.subject.root if isinstance(job.subject, Spec) else Path()
+        spec = job.subject if isinstance(job.subject, Spec) else Spec("", Path(), job.timeout)
         # Two layers, since the child needs our import path before it can unpickle the job.
-        paths = [str(Path(path).absolute()) for path in sys.path]
+        first = filter(None, spec.env.get("PYTHONPATH", "").split(os.pathsep))
+        paths = [str(Path(path).absolute()) for path in (*first, *sys.path)]
         greeting = pickle.dumps((paths, cloudpickle.dumps(job)))
         decode = msgspec.json.Decoder(Result).decode
         # Among several children, none may sit on cases that an idle one could take.
@@ -61,7 +63,7 @@ class Isolated(Executor):
                 return bool(waiting)
 
             while more():
-                with closing(Child(_HOST, root)) as child:
+                with closing(child_of(_HOST, spec)) as child:
                     child.send(greeting)
                     if problem := _start_problem(child, job):
                         if not has_started:

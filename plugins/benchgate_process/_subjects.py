@@ -1,6 +1,7 @@
 """The `cmd:` and `worker:` subjects."""
 
 import json
+import os
 import shlex
 import shutil
 from contextlib import closing
@@ -34,6 +35,11 @@ def split_command(command: str, root: Path) -> list[str]:
     return argv
 
 
+def child_of(argv: list[str], spec: Spec, *, keep_stderr: bool = False) -> Child:
+    env = {**os.environ, **spec.env} if spec.env else None
+    return Child(argv, spec.root, keep_stderr=keep_stderr, env=env)
+
+
 def _one(inputs: tuple[Any, ...]) -> Any:
     return inputs[0] if len(inputs) == 1 else inputs
 
@@ -49,7 +55,7 @@ class Command(Subject):
     def ask(self, case: Case, *inputs: Any) -> Reply:
         given = _one(inputs)
         text = given if isinstance(given, str) else json.dumps(given)
-        with closing(Child(self._argv, self._spec.root, keep_stderr=True)) as child:
+        with closing(child_of(self._argv, self._spec, keep_stderr=True)) as child:
             child.send(text.encode(errors="replace"), last=True)
             output, code = child.read_all(self._spec.timeout)
         complaint = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
@@ -67,7 +73,7 @@ class Worker(Subject):
         self._asked = 0
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
-        self._child = self._child or Child(self._argv, self._spec.root)
+        self._child = self._child or child_of(self._argv, self._spec)
         # A counter, since a case's id could give its answer away.
         self._asked += 1
         self._child.send(json.dumps({"id": self._asked, "input": _one(inputs)}).encode() + b"\n")

@@ -1,9 +1,9 @@
 """Whether a calibration was fixed before it ran."""
 
-import subprocess
 from pathlib import Path
 
-from benchgate import Source
+from benchgate import BadInput, Source
+from benchgate_git import git
 
 from ._registration import BUNDLED, Registration
 
@@ -19,7 +19,7 @@ def why_exploratory(source: Source, plan: Registration) -> str | None:
         if not _is_committed(file):
             return f"{file.path.name} is not committed and unchanged in git"
     # What else the fitter imports cannot be known before it runs.
-    changes = ["--no-optional-locks", "status", "--porcelain", "-uall", "--", ":/*.py"]
+    changes = ["status", "--porcelain", "-uall", "--", ":/*.py"]
     if where and _git(source.path.resolve().parent, *changes) != b"":
         return "the fitter may import a Python file that is not committed and unchanged"
     return None
@@ -35,7 +35,6 @@ def _is_committed(file: Source) -> bool:
 
 def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes | None:
     try:
-        done = subprocess.run(["git", *arguments], cwd=folder, input=given, capture_output=True)
-    except OSError:
+        return git(*arguments, folder=folder, given=given)
+    except BadInput:
         return None
-    return None if done.returncode else done.stdout

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from benchgate import Scorecard, Status, Table
+from benchgate import Scorecard, Status, Table, plugins
 from benchgate.stats import wilson
 from benchgate.text import one_line
 
@@ -21,10 +21,13 @@ def totals(card: Scorecard) -> str:
 
 def draw_card(page: Page, card: Scorecard, sections: Sequence[Table]) -> None:
     page.line(words(one_line(card.subject), "bold"), words(f" on {card.suite}"))
-    summary = totals(card)
-    if card.counted:
-        summary += "; 95% interval {:.1%} to {:.1%}".format(*wilson(card.passed, card.counted))
-    page.line(words(f"  {summary}"))
+    # Where a rule aligns its own rows, a pass rate says nothing.
+    rules = [plugins().rules.get(spec.partition("=")[0]) for spec in card.rules]
+    if all(rule is None or rule.guards for rule in rules):
+        summary = totals(card)
+        if card.counted:
+            summary += "; 95% interval {:.1%} to {:.1%}".format(*wilson(card.passed, card.counted))
+        page.line(words(f"  {summary}"))
     if not sections:
         sections = [Table("Metrics", ["", ""], [(k, f"{v:g}") for k, v in card.metrics.items()])]
     listed = (_first(card, status) for status in (Status.FAILED, Status.SKIPPED))

@@ -44,7 +44,8 @@ def _draw(page: Page, verdict: Verdict) -> None:
     )
     sides = [("challenger", verdict.card), ("baseline", verdict.base)]
     page.grid(
-        [words(side, "dim"), words(one_line(card.subject, 80)), words(totals(card))]
+        [words(side, "dim"), words(one_line(card.subject, 80))]
+        + ([words(totals(card))] if verdict.counts_passes else [])
         for side, card in sides
         if card
     )

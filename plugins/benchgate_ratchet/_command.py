@@ -1,0 +1,71 @@
+"""`benchgate measure`. What it needs is imported when it runs."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+from attrs import evolve
+
+import benchgate
+from benchgate import Answer, BadInput, Table, cli
+from benchgate_gates import config_option, policy_option, terms
+from benchgate_git import checkout, merge_base
+
+
+@click.command("measure")
+@click.argument("names", metavar="[ROW]...", nargs=-1)
+@config_option
+@click.option("--against", metavar="REF", help="Measure the merge base too, in turns, and judge.")
+@policy_option
+@cli.waive_option
+@cli.format_option
+@click.option("--out", type=cli.PATH, metavar="FILE", help="Write the scorecard to this file.")
+def measure_command(
+    names: tuple[str, ...],
+    config: Path | None,
+    against: str | None,
+    policy_from: str | None,
+    waivers: dict[str, str],
+    format_name: str | None,
+    out: Path | None,
+) -> int:
+    """Measure the rows under [metrics], for the ratchet.
+
+    Judge the scorecard against main's with `benchgate judge NEW MAIN`, or use --against.
+    """
+    from ._rows import rows_of, scorecard
+    from ._session import measure
+
+    if waivers and not against:
+        raise BadInput("--waive goes with a verdict: give it with --against, or to `judge`")
+    output = cli.Output(format_name)
+    with terms(config, policy_from) as found, ExitStack() as cleanup:
+        cli.check_out(out, [found.root / found.config.path.name])
+        main = None
+        if against:
+            main = cleanup.enter_context(checkout(merge_base(against, found.root), found.root))
+        origin = benchgate.provenance(found.root) | ({"against": main.commit} if main else {})
+        with cli.progress("measure") as advance:
+            card = scorecard(measure(found, names, main, advance), _subject(origin), origin)
+        notes = found.differences("metrics")
+    if out:
+        benchgate.save(card, out)
+    if against:
+        verdict = benchgate.judge(card, waivers=waivers)
+        return output.verdicts([evolve(verdict, notes=(*notes, *verdict.notes))])
+    cells = [
+        (name, row.summary(row.ours), row.summary(row.rival), row.verdict)
+        for name, (_, row) in rows_of(card).items()
+    ]
+    table = Table("Rows", ["row", "ours", "rival", "verdict"], cells)
+    cli.Output(format_name or (None if out else "json")).write(lambda w: w.scorecard(card, [table]))
+    for note in notes:
+        cli.say(note)
+    return 0 if card.passed else Answer.REFUSED.exit_code
+
+
+def _subject(origin: dict[str, Any]) -> str:
+    if not origin["commit"]:
+        return "the working tree"
+    return f"commit {origin['commit'][:10]}{', with changes' if origin['dirty'] else ''}"

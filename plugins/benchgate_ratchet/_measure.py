@@ -1,0 +1,95 @@
+"""Take a row's runs, with its sides in turns."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from pathlib import Path
+
+from attrs import evolve, field, frozen
+
+from benchgate import BadInput, Source, SubjectError, redactor
+from benchgate.text import one_line, quoted
+from benchgate_process import Child, split_command
+
+from ._registry import SECONDS, Instrument, Metric
+from ._rows import Kind, Side, State
+
+
+@frozen
+class Station:
+    """An instrument, and where it runs."""
+
+    instrument: Instrument
+    root: Path
+    env: Mapping[str, str] = field(factory=dict)
+
+
+def in_turns(
+    metric: Metric, stations: Mapping[str, Station], tick: Callable[[], None]
+) -> dict[str, Side]:
+    """Turns spread a machine's drift over all sides alike."""
+    sides = {name: _before_running(station) for name, station in stations.items()}
+    # A first run fills caches that a fresh checkout lacks, and would be main's worst.
+    warm_up = metric.time or ("main" in stations and metric.kind is Kind.MEASUREMENT)
+    for turn in range(-warm_up, metric.due):
+        for name, side in sides.items():
+            if side.state is State.MEASURED:
+                try:
+                    run = _once(metric, stations[name])
+                    sides[name] = evolve(side, runs=(*side.runs, run)) if turn >= 0 else side
+                except (BadInput, SubjectError, OSError) as error:
+                    sides[name] = Side(State.ERROR, side.runs, one_line(redactor()(str(error))))
+        if turn >= 0:
+            tick()
+    return sides
+
+
+def _before_running(station: Station) -> Side:
+    instrument = station.instrument
+    if instrument.unsupported:
+        return _cited(instrument.unsupported, instrument.text or "", station.root)
+    if not instrument.command:
+        return Side(State.ABSENT)
+    if unset := [name for name in instrument.secrets if not os.environ.get(name)]:
+        return Side(State.MISSING_SECRET, detail=f"{', '.join(unset)} is not set")
+    if instrument.preview and not os.environ.get(instrument.preview):
+        return Side(State.NO_PREVIEW, detail=f"{instrument.preview} is not set")
+    return Side(State.MEASURED)
+
+
+def _cited(citation: str, text: str, root: Path) -> Side:
+    file, _, number = citation.rpartition(":")
+    try:
+        line = "".join(Source(root / file).text.split("\n")[int(number) - 1 : int(number)])
+    except BadInput:
+        line = ""
+    if " ".join(text.split()) in " ".join(line.split()):
+        return Side(State.UNSUPPORTED, detail=one_line(f"{citation}: {text}"))
+    return Side(State.ERROR, detail=f"{citation} no longer says {quoted(text)}")
+
+
+def _once(metric: Metric, station: Station) -> float:
+    argv, env = (
+        split_command(station.instrument.command or "", station.root),
+        {**os.environ, **station.env},
+    )
+    started = time.perf_counter()
+    with closing(Child(argv, station.root, keep_stderr=True, env=env)) as child:
+        child.send(b"", last=True)
+        output, code = child.read_all(metric.timeout)
+        seconds = time.perf_counter() - started
+    if code:
+        complaint = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise SubjectError(f"exit code {code}: {complaint}".removesuffix(": "))
+    if metric.time:
+        return seconds * SECONDS[metric.unit]
+    last = output.decode(errors="replace").strip().rpartition("\n")[2]
+    try:
+        number = float(last)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise SubjectError(f"its last line is {quoted(last)}, and not a finite number")
+    return number

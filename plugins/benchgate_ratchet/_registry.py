@@ -1,0 +1,105 @@
+"""The registry: what to measure, as `[metrics.NAME]` describes it."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict, frozen
+
+from benchgate import BadInput, Source, blamed_on, digest, structure
+from benchgate_gates import Config
+
+from ._rows import Better, Kind
+
+SECONDS = {"s": 1, "ms": 1e3, "us": 1e6, "µs": 1e6}
+_RUNS = {Kind.MEASUREMENT: 15, Kind.COUNT: 3}
+_MOST_RUNS = 10_000
+
+
+@frozen
+class Instrument:
+    """How one side is measured, or where it is written that it cannot be."""
+
+    command: str | None = None
+    # Variables without which it cannot run: keys, and the address of a preview.
+    secrets: tuple[str, ...] = ()
+    preview: str | None = None
+    unsupported: str | None = None
+    text: str | None = None
+
+    def __attrs_post_init__(self) -> None:
+        cited = (
+            re.fullmatch(r".+:[1-9]\d{0,8}", self.unsupported or "") and (self.text or "").strip()
+        )
+        if (self.unsupported or self.text) and (self.command or not cited):
+            raise BadInput(
+                'a side is a `command`, or else `unsupported = "file:line"` with its `text`'
+            )
+
+
+@frozen
+class Metric:
+    ours: Instrument
+    rival: Instrument
+    better: Better
+    kind: Kind = Kind.MEASUREMENT
+    unit: str = ""
+    runs: int | None = None
+    time: bool = False
+    bar: float | None = None
+    files: tuple[str, ...] = ()
+    timeout: float = 600.0
+
+    def __attrs_post_init__(self) -> None:
+        for problem in self._problems():
+            raise BadInput(problem)
+
+    def _problems(self) -> Iterator[str]:
+        least = 2 if self.kind is Kind.COUNT else 1
+        if not least <= self.due <= _MOST_RUNS:
+            yield f"runs must be from {least} to {_MOST_RUNS:,}"
+        if self.time and (self.kind is Kind.COUNT or self.unit not in SECONDS):
+            yield f"a timed row is a measurement, with a unit among {', '.join(SECONDS)}"
+        if self.rival.unsupported and self.bar is None:
+            yield "against an unsupported rival, give the `bar` that we must meet"
+        if not math.isfinite(self.bar or 0) or not 0 < self.timeout <= 1e6:
+            yield "bar must be a number, and timeout from 0 to a million seconds"
+        if any(Path(name).is_absolute() or not name for name in self.files):
+            yield "files are relative to the configuration"
+
+    @property
+    def due(self) -> int:
+        return _RUNS[self.kind] if self.runs is None else self.runs
+
+    def definition(self, root: Path) -> str:
+        """The row's own entry and the files that it lists, and nothing else."""
+        entry = asdict(self) | {
+            "runs": self.due,
+            "bar": None if self.bar is None else float(self.bar),
+        }
+        entry["timeout"] = float(self.timeout)
+        return digest(entry, *(Source(root / name).data for name in self.files))
+
+
+def registry(config: Config) -> dict[str, Metric]:
+    metrics = {}
+    for name, entry in config.metrics.items():
+        with blamed_on(f"{config.path}: metrics.{name}"):
+            metrics[name] = _metric(entry)
+    return metrics
+
+
+def _metric(entry: Any) -> Metric:
+    """Our side's keys stand in the entry itself, and a rival may be just its command."""
+    if not isinstance(entry, Mapping) or "ours" in entry:
+        raise BadInput("expected keys such as `command` and `better`")
+    own_keys = asdict(Instrument()).keys()
+    ours = {key: value for key, value in entry.items() if key in own_keys}
+    rest = {key: value for key, value in entry.items() if key not in own_keys}
+    rival = rest.get("rival", {})
+    # A timed row needs no more than its command.
+    timed = {"better": "lower", "unit": "ms"} if rest.get("time") is True else {}
+    sides = {"ours": ours, "rival": {"command": rival} if isinstance(rival, str) else rival}
+    return structure(timed | rest | sides, Metric)

@@ -1,0 +1,147 @@
+"""A measured row, and its verdict against the rival. Pure."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from statistics import median
+
+from attrs import asdict, field, frozen
+
+from benchgate import BadInput, Definition, Outcome, Scorecard, Status, blamed_on, structure
+from benchgate.text import one_line
+
+SUITE = "ratchet"
+
+
+class Kind(StrEnum):
+    MEASUREMENT = "measurement"
+    COUNT = "count"
+
+
+class Better(StrEnum):
+    LOWER = "lower"
+    HIGHER = "higher"
+
+
+class State(StrEnum):
+    MEASURED = "measured"
+    ABSENT = "absent"
+    MISSING_SECRET = "missing a secret"
+    NO_PREVIEW = "no preview"
+    UNSUPPORTED = "unsupported"
+    ERROR = "instrument error"
+
+
+class Standing(StrEnum):
+    BEATEN = "beaten"
+    TIE = "tie"
+    NOT_BEATEN = "not beaten"
+
+
+@frozen
+class Side:
+    """Every raw run, in order; or why there are none."""
+
+    state: State = State.ABSENT
+    runs: tuple[float, ...] = ()
+    detail: str = ""
+
+
+@frozen
+class Row:
+    kind: Kind
+    better: Better
+    unit: str
+    runs: int
+    ours: Side
+    rival: Side = field(factory=Side)
+    bar: float | None = None
+    # From `measure --against`: main, measured in turns with us; and whether it had this row.
+    main: Side | None = None
+    on_main: bool = False
+
+    def badness(self, side: Side) -> list[float]:
+        """The runs, turned so that lower is better, best first."""
+        return sorted(run if self.better is Better.LOWER else -run for run in side.runs)
+
+    def fault(self, side: Side) -> str | None:
+        """Why the side cannot be believed."""
+        if side.state is State.ERROR:
+            return side.detail or "the instrument failed"
+        if side.state is not State.MEASURED:
+            return None
+        if not side.runs or len(side.runs) != self.runs:
+            return f"{len(side.runs)} runs, where {self.runs} are due"
+        if self.kind is Kind.COUNT and len(set(side.runs)) > 1:
+            return f"the count does not repeat: {', '.join(map(shown, side.runs[:10]))}"
+        return None
+
+    def is_sound(self, side: Side) -> bool:
+        return side.state is State.MEASURED and not self.fault(side)
+
+    @property
+    def error(self) -> str | None:
+        """Each side is checked on its own, whatever became of the other."""
+        sides = {"ours": self.ours, "the rival's": self.rival}
+        faults = [f"{name}: {fault}" for name, side in sides.items() if (fault := self.fault(side))]
+        return "; ".join(faults) or None
+
+    @property
+    def standing(self) -> Standing | None:
+        """None where there is nothing to hold us against."""
+        if not self.is_sound(self.ours):
+            return None
+        ours = self.badness(self.ours)
+        if self.is_sound(self.rival):
+            theirs = self.badness(self.rival)
+            if ours[-1] < theirs[0]:
+                return Standing.BEATEN
+            same = (ours[0], ours[-1]) == (theirs[0], theirs[-1])
+            return Standing.TIE if same else Standing.NOT_BEATEN
+        if self.bar is not None and self.rival.state in (State.UNSUPPORTED, State.ABSENT):
+            [bar] = self.badness(Side(runs=(self.bar,)))
+            return Standing.BEATEN if ours[-1] <= bar else Standing.NOT_BEATEN
+        return Standing.NOT_BEATEN if self.rival.state is State.UNSUPPORTED else None
+
+    @property
+    def verdict(self) -> str:
+        return State.ERROR if self.error else self.standing or self.ours.state
+
+    def summary(self, side: Side) -> str:
+        if not side.runs:
+            return "-" if side.state is State.ABSENT else side.state.value
+        low, high = min(side.runs), max(side.runs)
+        spread = f" ({shown(low)} to {shown(high)})" if low < high else ""
+        return f"{shown(median(side.runs))} {self.unit}".rstrip() + spread
+
+
+def shown(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 1000 or number == int(number) else f"{number:.4g}"
+
+
+def scorecard(
+    rows: Iterable[tuple[str, str, Row]], subject: str, provenance: dict[str, object]
+) -> Scorecard:
+    """From each row's name, the digest of its definition, and itself."""
+    outcomes: list[Outcome] = []
+    metrics: dict[str, float] = {}
+    for name, definition, row in rows:
+        measured = Status.PASSED if row.is_sound(row.ours) else Status.FAILED
+        detail = one_line(row.error or f"{row.verdict}: {row.ours.detail}".removesuffix(": "))
+        status = Status.ERROR if row.error else measured
+        outcomes.append(Outcome(name, status, digest=definition, detail=detail, values=asdict(row)))
+        metrics |= {name: median(row.ours.runs)} if row.is_sound(row.ours) else {}
+    rules = ("ratchet",)
+    return Scorecard(SUITE, subject, outcomes, Definition(), rules, rules, metrics, provenance)
+
+
+def rows_of(card: Scorecard) -> dict[str, tuple[str | None, Row]]:
+    """Each row, with the digest of its definition. Verdicts are worked out from the runs."""
+    if card.suite != SUITE:
+        raise BadInput("it judges scorecards of `benchgate measure`")
+    rows = {}
+    for outcome in card.outcomes:
+        with blamed_on(f"row {outcome.id}"):
+            if outcome.id in rows:
+                raise BadInput("is given twice")
+            rows[outcome.id] = outcome.digest, structure(dict(outcome.values), Row)
+    return rows

@@ -1,0 +1,145 @@
+"""The rule `ratchet`: nothing slides back from main."""
+
+from enum import StrEnum
+from math import comb, prod
+from statistics import median
+
+from attrs import evolve, frozen
+
+from benchgate import Check, Rule, Table, Trial
+from benchgate.text import count, percent, some
+from benchgate.units import exact
+
+from ._rows import Better, Kind, Row, Standing, State, rows_of, shown
+
+Defined = tuple[str | None, Row]
+
+
+class Fate(StrEnum):
+    """In order of precedence."""
+
+    FAILS = "fails"
+    WAIVED = "waived"
+    HOLDS = "holds"
+    NEUTRAL = "neutral"
+
+
+@frozen
+class Finding:
+    fate: Fate
+    why: str = ""
+    false_alarm: float = 0
+
+
+class Ratchet(Rule):
+    """For `measure`: no instrument error, and no row slides back from main."""
+
+    name = "ratchet"
+    guards = ()
+    takes_waivers = True
+
+    def check(self, trial: Trial) -> Check:
+        new, main = rows_of(trial.card), rows_of(trial.base) if trial.base else None
+        findings = {
+            name: _find(new.get(name), main, name) for name in sorted({*new, *(main or ())})
+        }
+        for name in trial.waivers:
+            findings[name] = _waived(findings[name])
+        named = {fate: [n for n, found in findings.items() if found.fate is fate] for fate in Fate}
+        sections = (_table(new, main or {}, findings),)
+        if failing := named[Fate.FAILS]:
+            reasons = some([f"{name} ({findings[name].why})" for name in failing], 5)
+            advice = "Mend each, or have a reviewer give --waive ROW=REASON."
+            return self.fails(f"{reasons}. {advice}{_noise(findings)}", sections=sections)
+        if not named[Fate.HOLDS] and not named[Fate.WAIVED]:
+            advice = "Supply what the rows lack, or use measure --against."
+            return self.doubts(
+                f"every row is neutral, so nothing was compared. {advice}", sections=sections
+            )
+        if main is None and not any(row.main for _, row in new.values()):
+            measured = count(len(named[Fate.HOLDS]), "row")
+            return self.passes(
+                f"{measured} measured, with no main to compare",
+                label="first baseline",
+                sections=sections,
+            )
+        tally = ", ".join(f"{fate}: {len(names)}" for fate, names in named.items() if names)
+        return self.passes(f"no row slides back ({tally}).{_noise(findings)}", sections=sections)
+
+
+def _waived(found: Finding) -> Finding:
+    return evolve(found, fate=Fate.WAIVED) if found.fate is Fate.FAILS else found
+
+
+def _find(new: Defined | None, main: dict[str, Defined] | None, name: str) -> Finding:
+    if new is None:
+        return Finding(Fate.FAILS, "the row has disappeared")
+    definition, row = new
+    if row.error:
+        return Finding(Fate.FAILS, f"instrument error, {row.error}")
+    findings = []
+    if row.main:
+        findings.append(_against_main_in_turns(row, evolve(row, ours=row.main)))
+    if main is not None and name in main:
+        findings.append(_against(row, main[name][1], redefined=definition != main[name][0]))
+    elif main is not None:
+        findings.append(Finding(Fate.NEUTRAL, "a new row"))
+    alone = Finding(Fate.HOLDS) if row.is_sound(row.ours) else Finding(Fate.NEUTRAL, row.ours.state)
+    return min(findings, key=lambda found: list(Fate).index(found.fate), default=alone)
+
+
+def _against_main_in_turns(row: Row, main: Row) -> Finding:
+    fault = main.fault(main.ours)
+    if fault and row.on_main:
+        # Or else breaking main's side would excuse anything.
+        return Finding(Fate.FAILS, f"instrument error, main's: {fault}")
+    return Finding(Fate.NEUTRAL, "a new row") if fault else _against(row, main, redefined=False)
+
+
+def _against(row: Row, main: Row, *, redefined: bool) -> Finding:
+    if row.ours.state in (State.MISSING_SECRET, State.NO_PREVIEW):
+        return Finding(Fate.NEUTRAL, row.ours.state)
+    if row.ours.state is not State.MEASURED and main.ours.state is State.MEASURED:
+        return Finding(Fate.FAILS, "our value has disappeared")
+    if redefined:
+        return Finding(Fate.NEUTRAL, "its definition changed")
+    if not row.is_sound(row.ours) or not main.is_sound(main.ours):
+        return Finding(Fate.NEUTRAL, "main has no value")
+    if row.rival.state is State.ABSENT and main.rival.state is State.MEASURED:
+        return Finding(Fate.FAILS, "the rival's value has disappeared")
+    chance = 0 if row.kind is Kind.COUNT else _false_alarm(row.runs, main.runs)
+    worst = row.badness(main.ours)[-1]
+    if median(map(exact, row.badness(row.ours))) > exact(worst):
+        limit = worst if row.better is Better.LOWER else -worst
+        what = "main's" if row.kind is Kind.COUNT else "main's worst run,"
+        why = f"{shown(median(row.ours.runs))} is worse than {what} {shown(limit)}"
+        return Finding(Fate.FAILS, why, chance)
+    if main.standing is Standing.BEATEN and row.standing not in (Standing.BEATEN, None):
+        return Finding(Fate.FAILS, "beaten on main, and no longer", chance)
+    return Finding(Fate.HOLDS, "", chance)
+
+
+def _false_alarm(ours: int, theirs: int) -> float:
+    """The chance that noise alone puts the worse half of our runs past all of main's."""
+    half = (ours + 1) // 2
+    return comb(ours, half) / comb(ours + theirs, half)
+
+
+def _noise(findings: dict[str, Finding]) -> str:
+    chance = 1 - prod(1 - found.false_alarm for found in findings.values())
+    return f" Noise alone trips a median here {percent(chance)} of the time." if chance else ""
+
+
+def _table(
+    new: dict[str, Defined], main: dict[str, Defined], findings: dict[str, Finding]
+) -> Table:
+    def cells(name: str) -> tuple[str, ...]:
+        row, before = (side[name][1] if name in side else None for side in (new, main))
+        then = before.summary(before.ours) if before else "-"
+        if row is None:
+            return name, "-", then, "-", "-"
+        then = row.summary(row.main) if row.main else then
+        return name, row.summary(row.ours), then, row.summary(row.rival), row.verdict
+
+    rows = [(*cells(n), f"{f.fate}: {f.why}".removesuffix(": ")) for n, f in findings.items()]
+    return Table("Rows", ["row", "ours", "main", "rival", "verdict", "ratchet"], rows)

@@ -1,0 +1,158 @@
+"""A change must not grade itself: `git:` baselines, --policy-from and --waive."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchgate import BadInput, judge
+from helpers import card, commit, git, requests_file, write
+
+GOOD = "def route(text): return text.split()[0], 0.9\n"
+# It loses r04, and is unsure enough there to trip no other guard.
+BROKEN = "def route(text): return ('x', 0.1) if text.endswith(' 4') else (text.split()[0], 0.9)\n"
+GATE = """[gates.g]
+suite = "route-bench"
+cases = "cases.csv"
+challenger = "app.router:route"
+baseline = "git:main"
+rules = ["no-regressions", "trusted-right=50pt"]
+"""
+
+
+@pytest.fixture(autouse=True)
+def project():
+    write("benchgate.toml", GATE)
+    write("src/app/__init__.py", "")
+    write("src/app/router.py", "from app.rules import route")
+    write("src/app/rules.py", GOOD)
+    write("say.py", "import sys, app.router; print(*app.router.route(sys.stdin.read()))")
+    write(".gitignore", "__pycache__")
+    requests_file(cases=6)
+    commit()
+    git("switch", "-c", "work")
+    sys.path.append(str(Path("src").absolute()))
+
+
+def without(case):
+    lines = Path("cases.csv").read_text().splitlines(keepends=True)
+    write("cases.csv", "".join(line for line in lines if case not in line))
+
+
+def test_the_baseline_is_the_subject_at_the_merge_base(cli):
+    assert cli("gate").code == 0
+    git("switch", "main")
+    write("src/app/rules.py", BROKEN)
+    commit()
+    git("switch", "work")
+    write("src/app/rules.py", BROKEN)
+    ran = cli("gate", "--format", "json")
+    assert (ran.code, ran.json["comparison"]["lost_cases"]) == (1, ["r04"])
+    assert git("status", "--porcelain") == "M src/app/rules.py"
+
+
+HOOK = """
+import importlib.util, sys
+class Finder:
+    def find_spec(name, *_):
+        if name == "app":
+            return importlib.util.spec_from_file_location(name, {!r})
+sys.meta_path.insert(0, Finder)
+"""
+
+
+@pytest.mark.parametrize("install", ["path", "hook", "copy"])
+@pytest.mark.parametrize("subject", ["app.router:route", "cmd:{} say.py", "top.py:route"])
+def test_however_the_change_is_installed(tmp_path, install, subject):
+    """In an environment inside the project, as `pip install -e` or `pip install` leaves it."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", ".venv"], check=True)
+    [site], python = tmp_path.glob(".venv/lib/*/site-packages"), str(tmp_path / ".venv/bin/python")
+    ours = [path for path in sys.path if path.endswith("-packages")]
+    write(site / "ours.pth", "".join(f"import site; site.addsitedir({p!r})\n" for p in ours))
+    write("top.py", "from app.router import route")
+    write("benchgate.toml", GATE.replace("app.router:route", subject.format(python)))
+    commit("top.py", "benchgate.toml")
+    git("branch", "-f", "main")
+    write("src/app/rules.py", BROKEN)
+    if install == "path":
+        write(site / "app.pth", str(tmp_path / "src"))
+    elif install == "hook":
+        write(site / "hook.py", HOOK.format(str(tmp_path / "src/app/__init__.py")))
+        write(site / "app.pth", "import hook")
+    else:
+        shutil.copytree("src/app", site / "app")
+    ran = subprocess.run([python, "-m", "benchgate", "gate"], capture_output=True, text=True)
+    assert "loses 1 case (r04)" in ran.stdout, ran.stderr
+
+
+@pytest.mark.parametrize(
+    "subject", ["keywords", "json:loads", "app.newer:route", "cmd:echo code 1"]
+)
+def test_a_subject_that_the_commit_does_not_hold_is_no_baseline(cli, subject):
+    write("src/app/newer.py", GOOD)
+    write("benchgate.toml", GATE.replace("app.router:route", subject))
+    assert cli("gate").code == 2
+
+
+@pytest.mark.parametrize("replacement", ["", "r04,chat request 44,chat\n"])
+def test_deleting_or_editing_a_case_that_you_broke_does_not_help(cli, replacement):
+    write("src/app/rules.py", BROKEN)
+    without("r04")
+    write("cases.csv", Path("cases.csv").read_text() + replacement)
+    ran = cli("gate")
+    assert ran.code == 1
+    assert "also ran 1 case that only the other commit has" in ran.said
+
+
+@pytest.mark.parametrize("options", [[], ["--policy-from", "main"]])
+def test_adding_a_case_is_easy(cli, options):
+    requests_file(cases=9)
+    ran = cli("gate", "--format", "json", *options)
+    assert (ran.code, ran.json["comparison"]["cases"]) == (0, 9)
+
+
+@pytest.mark.parametrize("loosened", [GATE.replace("no-regressions", "floor=1%"), "not TOML", None])
+def test_a_change_cannot_loosen_its_own_gate(cli, loosened):
+    write("src/app/rules.py", BROKEN)
+    write("benchgate.toml", loosened) if loosened else Path("benchgate.toml").unlink()
+    ran = cli("gate", "--policy-from", "main")
+    assert ran.code == 1
+    assert "The working tree differs in g" in ran.said
+
+
+def test_a_policy_holds_the_cases_and_a_committed_baseline(cli):
+    run = ["run", "route-bench", "--subject", "app.router:route", "--cases", "cases.csv"]
+    cli(*run, "--out", "base.json")
+    write("benchgate.toml", GATE.replace("git:main", "base.json"))
+    commit()
+    write("src/app/rules.py", BROKEN)
+    without("r04")
+    cli(*run, "--out", "base.json")
+    assert cli("gate").code == 0
+    ran = cli("gate", "--policy-from", "HEAD")
+    assert ran.code == 1
+    assert "The working tree's cases.csv differs from that of HEAD" in ran.said
+
+
+def test_a_policy_that_cannot_be_read_is_never_the_working_trees(cli):
+    assert "knows no commit" in cli("gate", "--policy-from", "mian").err
+    git("rm", "--cached", "cases.csv")
+    git("commit", "-m", "Drop the cases")
+    assert "HEAD:cases.csv: cannot be read" in cli("gate", "--policy-from", "HEAD").err
+
+
+def test_a_reviewer_may_waive_one_case(cli):
+    write("src/app/rules.py", BROKEN)
+    assert cli("gate", "--waive", "r03=Wrong one.").code == 1
+    assert cli("gate", "--waive", "r99=No such case.").code == 2
+    ran = cli("gate", "--waive", "r04=Mislabelled.")
+    assert ran.code == 0
+    assert "Waived r04: Mislabelled." in ran.said
+
+
+def test_a_waiver_needs_a_reason_and_leaves_evidence():
+    with pytest.raises(BadInput, match="needs a reason"):
+        judge(card("F"), card("P"), waivers={"q000": " "})
+    assert judge(card("F"), card("P"), waivers={"q000": "Flaky."}).verdict == "refused"

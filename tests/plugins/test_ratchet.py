@@ -1,0 +1,298 @@
+from pathlib import Path
+
+import pytest
+from attrs import evolve
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchgate import BadInput, Outcome, Scorecard, Status, judge, load
+from helpers import PYTHON, ROOT, commit, git, saved, write
+
+MAIN = [120, 131, 140, 125, 128]
+
+
+def side(given):
+    return {"state": given} if isinstance(given, str) else {"state": "measured", "runs": given}
+
+
+def row(ours, rival="absent", definition="d", **more):
+    runs = len(next((each for each in (ours, rival) if isinstance(each, list)), [0]))
+    values = {"kind": "measurement", "better": "lower", "unit": "ms", "runs": runs, **more}
+    values |= {"ours": side(ours), "rival": side(rival)}
+    return Outcome("", Status.PASSED, digest=definition, values=values)
+
+
+def rows(**named):
+    outcomes = [evolve(each, id=name) for name, each in named.items()]
+    return Scorecard("ratchet", "x", outcomes, rules=("ratchet",), guards=("ratchet",))
+
+
+def verdict_of(one):
+    return judge(rows(r=one)).checks[0].sections[0].rows[0][4]
+
+
+@pytest.mark.parametrize(
+    ("one", "verdict"),
+    [
+        (row([380, 395, 412, 390, 401], [410, 420, 455, 430, 418]), "not beaten"),
+        (row([380, 409], [410, 420]), "beaten"),
+        (row([380, 410], [410, 420]), "not beaten"),
+        (row([1, 2, 9], [9, 5, 1]), "tie"),
+        (row([5, 6], [3, 4], better="higher"), "beaten"),
+        (row([217, 217, 216], kind="count"), "instrument error"),
+        (row([217, 217, 216], "unsupported", kind="count", bar=300), "instrument error"),
+        (row([1, 1], [2, 3], kind="count"), "instrument error"),
+        (row([1, 1], [2]), "instrument error"),
+        (row([1, 1], runs=3), "instrument error"),
+        (row("missing a secret", "instrument error"), "instrument error"),
+        (row([9, 10], "unsupported", bar=10), "beaten"),
+        (row([9, 11], "unsupported", bar=10), "not beaten"),
+        (row([9, 11], "unsupported", bar=10, better="higher"), "not beaten"),
+        (row([9], "missing a secret", bar=10), "measured"),
+    ],
+)
+def test_a_rows_verdict(one, verdict):
+    assert verdict_of(one) == verdict
+
+
+@pytest.mark.parametrize(
+    ("new", "main", "answer"),
+    [
+        (row([100, 100, 139, 900, 900]), row(MAIN), "pass"),
+        (row([140] * 5), row(MAIN), "pass"),
+        (row([100, 100, 141, 141, 141]), row(MAIN), "fail"),
+        (row([0.1, 0.2]), row([0.15, 0.15]), "pass"),
+        (row([8, 8], kind="count"), row([7, 7], kind="count"), "fail"),
+        (row([6, 6], kind="count"), row([7, 7], kind="count"), "pass"),
+        (row([1, 5], [5, 6]), row([1, 4], [5, 6]), "fail"),
+        (row([1, 4], [3, 6]), row([1, 4], [4, 6]), "pass"),
+        (row([1, 4], "missing a secret"), row([1, 4], [5, 6]), "pass"),
+        (row([9, 9], "missing a secret"), row([1, 4], [5, 6]), "fail"),
+        (row([1, 4]), row([1, 4], [5, 6]), "fail"),
+        (row("instrument error", definition="new"), row(MAIN), "fail"),
+        (row("absent", definition="new"), row(MAIN), "fail"),
+        (row("unsupported", definition="new"), row(MAIN), "fail"),
+        (row([900] * 5, definition="new"), row(MAIN), "inconclusive"),
+        (row("missing a secret"), row(MAIN), "inconclusive"),
+        (row("no preview"), row(MAIN), "inconclusive"),
+        (row(MAIN), row("no preview"), "inconclusive"),
+        (row([7, 7], kind="count"), row([7, 9], kind="count"), "inconclusive"),
+    ],
+)
+def test_the_ratchet(new, main, answer):
+    assert judge(rows(r=new), rows(r=main)).verdict == answer
+    beside = judge(rows(r=new, s=row([1]), fresh=row([1])), rows(r=main, s=row([1])))
+    assert beside.verdict == answer.replace("inconclusive", "pass")
+
+
+def test_a_row_that_disappears_fails_unless_it_is_waived(cli):
+    paths = saved(rows(s=row([1])), rows(r=row([1]), s=row([1])))
+    assert "r (the row has disappeared)" in cli("judge", *paths).said
+    ran = cli("judge", *paths, "--waive", "r=The feature is gone.")
+    assert ran.code == 0
+    assert "Waived r: The feature is gone." in ran.said
+    assert cli("judge", *paths, "--waive", "s=Another.").code == 1
+    assert cli("judge", *paths, "--rule", "floor=1%").code != 0
+
+
+def test_the_first_baseline(cli):
+    assert judge(rows(r=row(MAIN))).label == "first baseline"
+    assert judge(rows(r=row("no preview"))).verdict == "inconclusive"
+    assert judge(rows(r=row("instrument error"))).verdict == "fail"
+    assert judge(rows(r=row(MAIN)), rows()).verdict == "refused"
+    new, _ = saved(rows(r=row(MAIN)), rows())
+    assert (
+        cli("judge", new, "missing.json").code == cli("judge", new, write("e.json", "")).code == 2
+    )
+
+
+def test_a_row_given_twice_is_bad_input():
+    twice = [evolve(row([1]), id="r", repeat=n) for n in range(2)]
+    with pytest.raises(BadInput, match="row r: is given twice"):
+        judge(evolve(rows(), outcomes=twice))
+
+
+@pytest.mark.parametrize(
+    ("runs", "many", "chance"), [(5, 1, "8.33%"), (5, 29, "91.98%"), (15, 1, "0.11%")]
+)
+def test_the_gate_states_its_false_alarms(runs, many, chance):
+    both = rows(**{f"r{n}": row([1] * runs) for n in range(many)})
+    assert f" {chance} of the time" in judge(both, both).checks[0].reason
+
+
+def samples(size):
+    return st.lists(st.integers(0, 9) | st.floats(-1e6, 1e6), min_size=size, max_size=size)
+
+
+fours = st.integers(1, 6).flatmap(lambda size: st.tuples(*[samples(size)] * 4))
+
+
+def outcome(runs, **more):
+    new, main = row(*runs[:2], **more), row(*runs[2:], **more)
+    return judge(rows(r=new), rows(r=main)).verdict, verdict_of(new)
+
+
+@given(fours, st.sampled_from(["lower", "higher"]))
+def test_a_run_against_itself_passes(runs, better):
+    assert outcome(runs[:2] * 2, better=better)[0] == "pass"
+
+
+@given(fours)
+def test_mirrored_values_give_the_same_verdict(runs):
+    assert outcome([[-run for run in each] for each in runs], better="higher") == outcome(runs)
+
+
+@given(fours, st.randoms())
+def test_the_order_of_runs_is_irrelevant(runs, random):
+    assert outcome([random.sample(each, len(each)) for each in runs]) == outcome(runs)
+
+
+def measured(cli, entry, *options):
+    write("benchgate.toml", f"[metrics.r]\nbetter = 'lower'\n{entry}")
+    cli("measure", "--out", "card.json", *options)
+    return load("card.json").outcomes[0]
+
+
+def test_measure_takes_turns_and_keeps_every_run(cli):
+    write("next.sh", "echo $1 >> turns; echo some noise; wc -l < turns")
+    found = measured(cli, "command = 'sh next.sh a'\nrival = 'sh next.sh b'")
+    assert Path("turns").read_text().split() == ["a", "b"] * 15
+    assert found.values["ours"]["runs"] == list(range(1, 30, 2))
+    assert measured(cli, "command = 'echo 7'\nkind = 'count'").values["ours"]["runs"] == [7] * 3
+
+
+def test_benchgate_can_time_the_command(cli):
+    found = measured(cli, "command = 'sleep 0.02'\ntime = true\nruns = 2")
+    assert [run >= 20 for run in found.values["ours"]["runs"]] == [True, True]
+
+
+CITED = "command = 'echo 1'\nbar = 1\nrival = { unsupported = 'rival.md:%d', text = 'no  export' }"
+
+
+@pytest.mark.parametrize(
+    ("entry", "detail"),
+    [
+        ("command = 'echo nan'", "'nan', and not a finite number"),
+        ("command = 'echo 12 ms'", "'12 ms', and not a finite number"),
+        ("command = 'true'", "not a finite number"),
+        ("command = \"sh -c 'echo 1; exit 3'\"", "exit code 3"),
+        ("command = 'false'\ntime = true", "exit code 1"),
+        ("command = 'sleep 9'\ntimeout = 0.1", "timed out"),
+        ("command = 'no-such-program'", "cannot find the program"),
+        ("command = 'echo 1'\nrival = 'false'", "the rival's: exit code 1"),
+        ("command = 'false'\nsecrets = ['NOT_SET']", "missing a secret: NOT_SET is not set"),
+        ("command = 'false'\npreview = 'NOT_SET'", "no preview"),
+        (CITED % 2, "beaten"),
+        (CITED % 1, "rival.md:1 no longer says"),
+        (CITED % 9, "rival.md:9 no longer says"),
+    ],
+)
+def test_what_becomes_of_a_side(cli, entry, detail):
+    write("rival.md", "# Limits\nIt has no export.\n")
+    assert detail in measured(cli, entry).detail
+
+
+def test_the_definition_is_the_entry_and_its_files_and_nothing_else(cli):
+    entry = "command = 'echo 1'\nkind = 'count'\nfiles = ['listed']"
+    write("listed", "a")
+    before = measured(cli, entry).digest
+    write("other", "a")
+    assert (
+        measured(cli, f"# Why.\nruns = 3\n{entry}\n[metrics.s]\nbetter = 'lower'").digest == before
+    )
+    assert measured(cli, entry.replace("1", "2")).digest != before
+    write("listed", "b")
+    assert measured(cli, entry).digest != before
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ("", "nothing to measure"),
+        ("[metrics.r]\ncommand = 'echo 1'", "metrics.r: better: is missing"),
+        ("[metrics.r]\nbetter = 'less'", "unknown value 'less'"),
+        ("[metrics.r]\nbetter = 'lower'\nrun = 5", "Did you mean 'runs'"),
+        ("[metrics.r]\nbetter = 'lower'\nkind = 'count'\nruns = 1", "runs must be from 2"),
+        ("[metrics.r]\nbetter = 'lower'\nfiles = ['none']", "none: cannot be read"),
+        ("[metrics.r]\nbetter = 'lower'\nrival.unsupported = 'a:1'", "with its `text`"),
+        ("[metrics.r]\nbetter = 'lower'\nrival = { unsupported = 'a:1', text = 'b' }", "`bar`"),
+        ("[metrics.r]\n[metrics.r]", "twice"),
+    ],
+)
+def test_a_bad_registry(cli, config, message):
+    write("benchgate.toml", config)
+    ran = cli("measure", "--out", "card.json")
+    assert ran.code == 2
+    assert message in ran.err
+
+
+SIZE = f"""[metrics.size]
+command = "{PYTHON} size.py"
+files = ["size.py"]
+kind = "count"
+better = "lower"
+runs = 2
+"""
+
+
+@pytest.fixture
+def grown(monkeypatch, tmp_path):
+    """A project that is installed in editable mode, and whose size went from 1 to 2."""
+    write("benchgate.toml", SIZE)
+    write("size.py", "import app; print(app.SIZE)")
+    write("lib/app.py", "SIZE = 1")
+    commit()
+    write("lib/app.py", "SIZE = 1 + 1")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "lib"))
+
+
+def test_against_measures_mains_own_code(cli, grown):
+    ran = cli("measure", "--against", "main", "--out", "card.json")
+    assert ran.code == cli("judge", "card.json").code == 1
+    assert "size (2 is worse than main's 1)" in ran.said
+    assert cli("measure", "--against", "main", "--waive", "size=Agreed.").code == 0
+    assert git("worktree", "list").count("\n") == 0
+    git("checkout", ".")
+    assert cli("measure", "--against", "main").code == 0
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "message"),
+    [
+        ("size.py", "import app; print(app.SIZE * 10)", "20 is worse than main's 10"),
+        ("size.py", "import app; print(1 / (app.SIZE - 1))", "instrument error, main's"),
+        ("benchgate.toml", SIZE + "unit = 'kB'", "2 is worse than main's 1"),
+        (
+            "benchgate.toml",
+            SIZE.replace("size]", "other]").replace("lower", "higher"),
+            "disappeared",
+        ),
+    ],
+)
+def test_against_main_an_edited_definition_excuses_nothing(cli, grown, file, text, message):
+    write(file, text)
+    ran = cli("measure", "--against", "main")
+    assert ran.code == 1
+    assert message in ran.said
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "message"),
+    [
+        ("benchgate.toml", SIZE.replace("lower", "higher"), "working tree differs in size"),
+        ("size.py", "print(0)", "size.py differs from that of main"),
+    ],
+)
+def test_under_a_policy_a_change_cannot_loosen_its_rows(cli, grown, file, text, message):
+    write(file, text)
+    assert cli("measure", "--against", "main").code == 0
+    ran = cli("measure", "--against", "main", "--policy-from", "main")
+    assert ran.code == 1
+    assert message in ran.said
+
+
+def test_a_stored_ratchet_card_is_judged_as_it_was():
+    stored = load(ROOT / "tests/fixtures/ratchet-v1.json")
+    assert judge(stored, stored).checks[0].sections[0].rows == [
+        ("size", "7 kB", "7 kB", "9 kB", "beaten", "holds")
+    ]
