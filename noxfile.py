@@ -1,5 +1,7 @@
 """Run these through ./noxw, whose environment holds benchgate and its tools."""
 
+import os
+import shutil
 from pathlib import Path
 
 import nox
@@ -21,6 +23,12 @@ def demo(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests."""
     session.run("pytest", "-n", "auto", "-q", *session.posargs)
+
+
+@nox.session(python=False)
+def slow(session: nox.Session) -> None:
+    """Run the tests that take a whole real data set."""
+    session.run("pytest", "-n", "auto", "-q", "-m", "slow", *session.posargs)
 
 
 @nox.session(python=False)
@@ -81,6 +89,23 @@ def asan(session: nox.Session) -> None:
     # Python itself never frees some of its memory.
     env = {"LD_PRELOAD": str(runtime).strip(), "ASAN_OPTIONS": "detect_leaks=0"}
     session.run("pytest", "-q", "-n", "auto", "tests/plugins/pushblock", env=env)
+
+
+@nox.session(reuse_venv=True)
+def llama(session: nox.Session) -> None:
+    """Test openai: against a real llama-server, which micromamba installs if need be."""
+    session.install(".[test]", "gguf", "huggingface_hub", "ml_dtypes", "safetensors")
+    server, path = session.cache_dir / "llama", os.environ["PATH"]
+    if not shutil.which("llama-server") and not server.exists():
+        create = ["micromamba", "create", "-yq", "-p", str(server), "-c", "conda-forge"]
+        session.run(*create, "llama.cpp=*=cpu*", external=True)
+    env = {
+        "PATH": f"{path}{os.pathsep}{server.absolute() / 'bin'}",
+        "BENCHGATE_LLAMA_CACHE": os.environ.get(
+            "BENCHGATE_LLAMA_CACHE", f"{server.absolute()}-model"
+        ),
+    }
+    session.run("pytest", "-q", "tests/llama", *session.posargs, env=env)
 
 
 @nox.session(reuse_venv=True)

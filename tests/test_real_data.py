@@ -31,6 +31,7 @@ def test_swebench(cli, shared, new, base, rule, verdict, comparison):
         assert (gained, lost, [round(bound, 2) for bound in interval]) == comparison
 
 
+@pytest.mark.slow
 def test_banking77(cli, shared):
     data = shared / "data/banking77"
     write(
@@ -93,6 +94,7 @@ def test_logchunks(cli, shared, subject, price, regressions, code):
     assert code or "saving 66.67%" in ran.said
 
 
+@pytest.mark.slow
 def test_humanevalpack(cli, shared):
     pack = shared / "data/humanevalpack/humanevalpack.jsonl"
     few = write("few.jsonl", b"".join(pack.read_bytes().splitlines(keepends=True)[:10]))

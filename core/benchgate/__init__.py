@@ -1,23 +1,25 @@
 """May this replace that? Run two subjects on the same cases, and judge the pair."""
 
-from ._convert import structure
-from ._errors import BadInput, Refused, SubjectError, blamed_on, explain
+from ._convert import configure, structure
+from ._errors import BadInput, Hopeless, Refused, SubjectError, blamed_on, explain
 from ._files import Source, write_text
 from ._hooks import Reader, Writer, hookimpl
 from ._job import Executor, Job
 from ._judge import describe, judge
+from ._metrics import with_metrics
 from ._pairing import Comparison, pair
+from ._plan import Plan
 from ._policy import Policy
 from ._provenance import provenance, redactor
 from ._registry import plugins
 from ._report import Report
 from ._rule import Rule, Trial
-from ._runner import Plan, run
+from ._runner import Run, run
 from ._score import DEFAULT_TRUST, Score
-from ._scorecard import Definition, Outcome, Scorecard, Status, Usage, digest
+from ._scorecard import Definition, Outcome, Scorecard, Status, Usage, digest, unit_of
 from ._store import dumps, load, save
 from ._subject import Spec, Subject
-from ._suite import Ask, Case, Reply, Result, Suite
+from ._suite import Ask, Case, Prompt, Reply, Result, Suite
 from ._verdict import Answer, Check, Table, Verdict
 
 __all__ = [
@@ -30,16 +32,19 @@ __all__ = [
     "Comparison",
     "Definition",
     "Executor",
+    "Hopeless",
     "Job",
     "Outcome",
     "Plan",
     "Policy",
+    "Prompt",
     "Reader",
     "Refused",
     "Reply",
     "Report",
     "Result",
     "Rule",
+    "Run",
     "Score",
     "Scorecard",
     "Source",
@@ -54,6 +59,7 @@ __all__ = [
     "Verdict",
     "Writer",
     "blamed_on",
+    "configure",
     "describe",
     "digest",
     "dumps",
@@ -68,5 +74,7 @@ __all__ = [
     "run",
     "save",
     "structure",
+    "unit_of",
+    "with_metrics",
     "write_text",
 ]

@@ -1,6 +1,8 @@
 """The core's commands. Each returns its exit code."""
 
 import inspect
+import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -9,9 +11,10 @@ from . import cli
 from ._errors import BadInput
 from ._hooks import hookimpl
 from ._judge import describe, judge
+from ._plan import Plan
 from ._registry import plugins
-from ._runner import Plan
-from ._store import dumps, load, save
+from ._runner import Run
+from ._store import load
 from ._verdict import Answer
 from .text import printable
 
@@ -21,19 +24,34 @@ def benchgate_commands() -> list[click.Command]:
     return [run_command, judge_command, show_command, list_command, schema_command]
 
 
+def _shard(_: click.Context, __: click.Parameter, given: str | None) -> tuple[int, int] | None:
+    if given is None:
+        return None
+    found = re.fullmatch(r"(\d{1,6})/(\d{1,6})", given)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise BadInput(f"--shard takes I/N, with I from 1 to N, not {given}")
+    return int(found[1]), int(found[2])
+
+
 @click.command("run")
 @click.argument("suite")
 @click.option(
     "--subject",
     metavar="SPEC",
     required=True,
-    help="module:name, file.py:name, cmd:COMMAND, worker:COMMAND, file:PATH or a built-in's name.",
+    help="module:name, file.py:name, a built-in's name, or cmd:, worker:, file: or openai:...",
 )
 @click.option("--cases", type=cli.PATH, help="Your cases, in place of the suite's own.")
 @cli.set_option
 @cli.timeout_option
 @cli.jobs_option
-@click.option("--executor", metavar="NAME", help="`inline` keeps a Python subject in this process.")
+@click.option("--repeats", default=1, metavar="K", help="Run each case K times.")
+@click.option(
+    "--shard", metavar="I/N", callback=_shard, help="Run the I-th of N parts, for `merge`."
+)
+@cli.executor_option
+@cli.resume_option
+@cli.retry_option
 @cli.out_option
 def run_command(
     suite: str,
@@ -42,25 +60,33 @@ def run_command(
     settings: dict[str, str],
     timeout: float | None,
     jobs: int,
+    repeats: int,
+    shard: tuple[int, int] | None,
     executor: str | None,
+    resume: bool,
+    retry_errors: bool,
     out: Path | None,
 ) -> int:
     """Score a subject on a suite, and write its scorecard.
 
-    Without --out, the scorecard goes to standard output.
+    Without --out, the scorecard goes to standard output, and the run cannot be resumed.
     """
     cli.check_out(out, [cases, *cli.files_in(subject)])
-    text = plugins().writers.named("text")
-    plan = Plan.of(suite, cases, settings)
-    with cli.progress(subject) as advance:
-        card = plan.run(plan.job(subject, timeout), jobs=jobs, executor=executor, progress=advance)
-    if out:
-        save(card, out)
-        cli.Output().write(lambda writer: writer.scorecard(card, describe(card)[:1]))
-    else:
-        click.echo(dumps(card), nl=False)
-        click.echo(text().scorecard(card, describe(card)[:1]), nl=False, err=True)
-    if card.passed + card.failed:
+    is_kept = out is not None and (out.is_file() or not out.exists())
+    if (resume or retry_errors) and not is_kept:
+        raise BadInput("to resume a run, give the same --out file")
+    plan = Plan.of(suite, cases, settings, repeats=repeats)
+    run = Run(plan, plan.job(subject, timeout), jobs=jobs, executor=executor, shard=shard)
+    kept = (
+        run.kept_in(out, resume=resume, retry_errors=retry_errors)
+        if out and is_kept
+        else nullcontext()
+    )
+    with kept, cli.progress(run.subject) as advance:
+        card = run.finish(advance)
+    cli.hand_over(card, out, is_saved=is_kept)
+    # Among more shards than cases, some have nothing to do.
+    if card.passed + card.failed or (shard and shard[0] > card.cases):
         return 0
     cli.say("benchgate: no case was scored. Fix what is shown above, and run again.")
     return Answer.REFUSED.exit_code

@@ -1,9 +1,13 @@
-"""The three ways in which benchgate and its plugins say no."""
+"""The ways in which benchgate and its plugins say no."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._scorecard import Usage
 
 
 class BadInput(ValueError):
@@ -16,6 +20,13 @@ class Refused(Exception):
 
 class SubjectError(Exception):
     """The subject gave no usable answer. It costs that one case an `error`."""
+
+    # What it spent all the same.
+    usage: "Usage | None" = None
+
+
+class Hopeless(BadInput):
+    """Raised by a subject with which no case can succeed, as with a bad key. It stops the run."""
 
 
 @contextmanager

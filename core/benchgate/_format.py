@@ -56,6 +56,20 @@ class _Card(_Versioned, forbid_unknown_fields=True):
     outcomes: list[_Outcome]
 
 
+_fields = attrgetter(*_Outcome.__struct_fields__)
+
+
+def encode_outcome(outcome: Outcome) -> bytes:
+    return _encode(_Outcome(*_fields(outcome)))
+
+
+def decode_outcome(line: bytes) -> Outcome:
+    try:
+        return Outcome(*msgspec.structs.astuple(msgspec.json.decode(line, type=_Outcome)))
+    except msgspec.DecodeError as error:
+        raise BadInput(f"an outcome is damaged: {error}") from None
+
+
 def decode(text: str) -> Scorecard:
     try:
         # First, since a newer format may differ in any other way.
@@ -102,6 +116,5 @@ def encode(card: Scorecard) -> str:
         "provenance": dict(card.provenance),
     }
     top = msgspec.json.format(_encode(head)).removesuffix(b"\n}")
-    fields = attrgetter(*_Outcome.__struct_fields__)
-    outcomes = b",\n    ".join(_encode(_Outcome(*fields(outcome))) for outcome in card.outcomes)
+    outcomes = b",\n    ".join(map(encode_outcome, card.outcomes))
     return (b'%b,\n  "outcomes": [\n    %b\n  ]\n}\n' % (top, outcomes)).decode()

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from attrs import frozen
 
-from ._errors import SubjectError, explain
+from ._errors import Hopeless, SubjectError, explain
 from ._scorecard import Status, Usage
 from ._subject import Function, Spec, Subject
 from ._suite import Case, Reply, Result, Suite
@@ -22,7 +22,7 @@ class Job:
 
     suite: Suite
     name: str
-    kind: Callable[[Any], Subject]
+    kind: type[Subject]
     subject: Spec | Callable[..., Any]
     timeout: float
 
@@ -31,9 +31,18 @@ class Job:
         """Whether opening the subject runs a user's Python code."""
         return self.kind is Function and isinstance(self.subject, Spec)
 
+    @property
+    def usual_executor(self) -> str:
+        """Code that we import could hang, or end our process with exit code 0: keep it apart."""
+        return "process" if self.is_imported and not self.suite.keeps_time else "inline"
+
+    def sources(self) -> list[str | bytes]:
+        """What the subject is made of, as far as can be told without running it."""
+        return self.kind.sources(self.subject) if isinstance(self.subject, Spec) else []
+
     @contextmanager
     def open(self) -> Iterator[Callable[[Case], Result]]:
-        """Give a function that scores a case. Only Ctrl-C gets past it."""
+        """Give a function that scores a case. Only Ctrl-C and `Hopeless` get past it."""
         with closing(self.suite.open(self)) as subject:
             yield partial(self._score, subject)
 
@@ -56,9 +65,10 @@ class Job:
                 return result
             detail, usage = plain(str(result.detail)), result.usage or _total(spent)
             return Result(result.status, detail, plain(result.values), usage)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, Hopeless):
             raise
         except BaseException as error:
+            spent += [error.usage] if isinstance(error, SubjectError) and error.usage else []
             return Result(Status.ERROR, plain(explain(error)), usage=_total(spent))
 
 
@@ -67,8 +77,9 @@ class Executor(ABC):
 
     name: ClassVar[str]
 
-    def __init__(self, jobs: int = 1) -> None:
-        self.jobs = jobs
+    def __init__(self, jobs: int = 1, *, paced: bool = False) -> None:
+        """If `paced`, the run may stop at any result, so start no case before it is needed."""
+        self.jobs, self.paced = jobs, paced
 
     @abstractmethod
     def run(self, job: Job, cases: Sequence[Case]) -> Generator[tuple[int, Result], None, None]:

@@ -7,6 +7,7 @@ from typing import Any
 from attrs import evolve
 
 from ._errors import BadInput, Refused, blamed_on
+from ._metrics import repeats_table
 from ._pairing import require_finished, require_same_suite
 from ._policy import Policy
 from ._registry import plugins
@@ -124,6 +125,10 @@ def _certain_failures(policy: Policy, trial: Trial) -> tuple[Check, ...]:
     """The rules that an unfinished pair fails even if all that is pending goes its way."""
     if not trial.card.pending and not (trial.base and trial.base.pending):
         return ()
+    if any(
+        "shard" in card.provenance for card in (trial.card, trial.base) if card and card.pending
+    ):
+        raise Refused("this is one shard of a run. Join all of them with `benchgate merge`.")
     at_best = evolve(
         trial,
         card=_pending_as(Status.PASSED, trial.card),
@@ -131,13 +136,14 @@ def _certain_failures(policy: Policy, trial: Trial) -> tuple[Check, ...]:
         base_errors_pass=False,
     )
     checks = list(_apply([rule for rule in policy.rules if rule.monotone], at_best))
-    if Answer.worst(check.verdict for check in checks) is not Answer.FAIL:
+    if any(check.verdict is Answer.REFUSED for check in checks):
         return ()
-    return tuple(
+    certain = (
         evolve(check, reason=f"even if every pending case goes its way: {check.reason}")
         for check in checks
         if check.verdict is Answer.FAIL
     )
+    return (*certain, *filter(None, (rule.fails_already(trial) for rule in policy.rules)))
 
 
 def _pending_as(status: Status, card: Scorecard) -> Scorecard:
@@ -167,4 +173,4 @@ def _sections(
     card: Scorecard, base: Scorecard | None, settings: Mapping[str, Any]
 ) -> tuple[Table, ...]:
     suite = plugins().suites.get(card.suite)
-    return tuple(suite.sections(card, base, settings)) if suite else ()
+    return (*repeats_table(card), *(suite.sections(card, base, settings) if suite else ()))

@@ -57,7 +57,7 @@ def _exit_code() -> int:
     except BadInput as error:
         say(f"benchgate: {error}")
     except (click.Abort, KeyboardInterrupt):
-        say("benchgate: interrupted, with no verdict.")
+        say("benchgate: interrupted. A gate, or a run with --out, goes on with --resume.")
         return INTERRUPTED
     # SystemExit too: a plugin's `sys.exit(0)` must not read as a pass.
     except BaseException as error:

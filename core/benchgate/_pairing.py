@@ -137,13 +137,9 @@ def _independent(
     card: Scorecard, gained: list[Outcome], lost: list[Outcome]
 ) -> tuple[float, float, float]:
     """Net each case or group, and divide by the typical size of one, so that copies add nothing."""
-
-    def unit(outcome: Outcome) -> str | tuple[str]:
-        return outcome.id if outcome.group is None else (outcome.group,)
-
-    sizes = Counter(unit(o) for o in card.outcomes if o.status is not Status.SKIPPED)
-    nets = Counter(map(unit, gained))
-    nets.subtract(map(unit, lost))
+    sizes = Counter(o.unit for o in card.outcomes if o.status is not Status.SKIPPED)
+    nets = Counter(o.unit for o in gained)
+    nets.subtract(o.unit for o in lost)
     up, down = (+nets).total(), (-nets).total()
     step = max(
         sum(size * size for size in sizes.values()) / card.counted,

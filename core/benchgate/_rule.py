@@ -45,6 +45,10 @@ class Rule(ABC):
     @abstractmethod
     def check(self, trial: "Trial") -> Check: ...
 
+    def fails_already(self, trial: "Trial") -> Check | None:
+        """A failure that the finished part of a run shows, beyond what `monotone` finds."""
+        return None
+
     def forecast(self, cases: int, counts_only: bool) -> Check | None:
         """Before a run: a check that does not pass if it never could, or a pass with a caution."""
         return None

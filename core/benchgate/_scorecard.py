@@ -58,6 +58,11 @@ class Usage:
             raise BadInput("token counts must be whole numbers, 0 or more")
 
 
+def unit_of(case: str, group: str | None) -> str:
+    """The name of the piece of evidence that a case belongs to."""
+    return f"case {case}" if group is None else f"group {group}"
+
+
 @frozen
 class Outcome:
     """One planned case, or one repeat of it."""
@@ -71,6 +76,10 @@ class Outcome:
     values: Mapping[str, Any] = field(factory=dict)
     must_pass: bool = False
     usage: Usage | None = None
+
+    @property
+    def unit(self) -> str:
+        return unit_of(self.id, self.group)
 
     @property
     def name(self) -> str:

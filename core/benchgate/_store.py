@@ -2,6 +2,7 @@
 
 from ._errors import BadInput, blamed_on
 from ._files import Source, StrPath, write_text
+from ._journal import journal_path
 from ._registry import plugins
 from ._scorecard import Scorecard
 
@@ -11,6 +12,11 @@ def load(path: StrPath) -> Scorecard:
     from ._format import decode
 
     source = Source(path)
+    if (journal := journal_path(source.path)).exists():
+        raise BadInput(
+            f"{path}: the run that is to replace it has not finished. "
+            f"Finish it with --resume, or delete {journal.name} to use an earlier scorecard."
+        )
     if source.keys & {"outcomes", "definition"}:
         with blamed_on(path):
             return decode(source.text)

@@ -1,11 +1,14 @@
 """Subjects: the picklable spec that names one, and Python callables."""
 
+import hashlib
 import importlib
 import importlib.util
+import re
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import ExitStack, suppress
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,7 +16,7 @@ from attrs import field, frozen
 
 from ._errors import BadInput, explain
 from ._scorecard import digest
-from ._suite import Case, Reply
+from ._suite import Case, Prompt, Reply
 
 
 @frozen
@@ -25,12 +28,21 @@ class Spec:
     timeout: float
     # Variables to add for its processes.
     env: Mapping[str, str] = field(factory=dict)
+    prompt: Prompt | None = None
 
 
 class Subject(ABC):
     """A kind of subject, written `NAME:TARGET`. It is opened in the process that will call it."""
 
     name: ClassVar[str]
+    # A language model, which gets the suite's prompt in its spec.
+    needs_prompt: ClassVar[bool] = False
+
+    @classmethod
+    def sources(cls, spec: Spec) -> list[str | bytes]:
+        """What must not change before a run is resumed: by default, the files that it names."""
+        words = [spec.target, *re.findall(r"""[^\s"'=]+|(?<=["'])[^"']+""", spec.target)]
+        return _contents(spec.root / word for word in words)
 
     @abstractmethod
     def __init__(self, spec: Spec) -> None:
@@ -52,6 +64,21 @@ class Function(Subject):
         self._cleanup = ExitStack()
         self._await: Callable[[Awaitable[Any]], Any] | None = None
 
+    @classmethod
+    def sources(cls, spec: Spec) -> list[str | bytes]:
+        where = spec.target.rpartition(":")[0]
+        if where.endswith(".py"):
+            return _contents([spec.root / where])
+        # The module and its packages, found without running any of them.
+        places = [str(spec.root), *sys.path]
+        files: list[str | None] = []
+        for depth, part in enumerate(where.split(".")):
+            found = PathFinder.find_spec(part, places)
+            if not (found := found or (None if depth else importlib.util.find_spec(part))):
+                break
+            places, files = list(found.submodule_search_locations or ()), [*files, found.origin]
+        return _contents(Path(file) for file in files if file)
+
     def ask(self, case: Case, *inputs: Any) -> Reply:
         answer = self._function(*inputs)
         if hasattr(answer, "__await__"):
@@ -61,6 +88,16 @@ class Function(Subject):
 
     def close(self) -> None:
         self._cleanup.close()
+
+
+def _contents(paths: Iterable[Path]) -> list[str | bytes]:
+    found: list[str | bytes] = []
+    for path in paths:
+        with suppress(OSError, ValueError):
+            if path.is_file():
+                with path.open("rb") as file:
+                    found.append(hashlib.file_digest(file, "sha256").digest())
+    return found
 
 
 def _event_loop(cleanup: ExitStack) -> Callable[[Awaitable[Any]], Any]:

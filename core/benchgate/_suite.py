@@ -63,6 +63,19 @@ class Result:
     usage: Usage | None = None
 
 
+@frozen
+class Prompt:
+    """How a language model is to act as a suite's subject. It is then sent each input as text."""
+
+    instructions: str
+    # It must answer with one of these, and its reply is that and its confidence in it.
+    choices: tuple[str, ...] = ()
+    # Or with JSON of this schema. With neither, its reply is its text.
+    schema: Mapping[str, Any] | None = None
+    # Its own tokens are part of what is measured.
+    needs_usage: bool = False
+
+
 class Ask(Protocol):
     """The subject, as a suite sees it. It raises if the subject does."""
 
@@ -99,7 +112,11 @@ class Suite(ABC):
 
     def open(self, job: "Job") -> "Subject":
         """Open the job's subject, in the process that will score. No case's time runs yet."""
-        return job.kind(job.subject)
+        opener: Callable[[Any], Subject] = job.kind
+        return opener(job.subject)
+
+    def prompt(self, cases: Sequence[Case]) -> Prompt:
+        return Prompt("Reply with the answer and nothing else.")
 
     def accepts_exit(self, reply: Reply) -> bool:
         """Whether a process that exited with a code other than 0 has answered all the same."""

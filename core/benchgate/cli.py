@@ -12,7 +12,10 @@ import click
 from ._errors import BadInput
 from ._files import write_text
 from ._hooks import Writer
+from ._judge import describe
 from ._registry import plugins
+from ._scorecard import Scorecard
+from ._store import dumps, save
 from ._verdict import Answer, Verdict
 from .text import printable, quoted
 
@@ -51,6 +54,11 @@ timeout_option = click.option(
     help="For each case. Default: 60, or 600 for agents.",
 )
 jobs_option = click.option("--jobs", default=1, metavar="N", help="Cases at a time. Default: 1.")
+executor_option = click.option("--executor", metavar="NAME", help="inline, process or dask.")
+resume_option = click.option("--resume", is_flag=True, help="Run only what an earlier run lacks.")
+retry_option = click.option(
+    "--retry-errors", is_flag=True, help="Resume, and run its errors again."
+)
 out_option = click.option("--out", type=PATH, metavar="FILE", help="Write the result to this file.")
 
 
@@ -101,6 +109,18 @@ class Output:
         """Write the verdicts, and return the exit code of the worst."""
         self.write(lambda writer: writer.verdicts(verdicts))
         return Answer.worst(verdict.verdict for verdict in verdicts).exit_code
+
+
+def hand_over(card: Scorecard, out: Path | None, *, is_saved: bool = False) -> None:
+    """The scorecard to its file or else to standard output, and a summary to the other stream."""
+    brief = describe(card)[: 2 if "flaky" in card.metrics else 1]
+    if out is None:
+        click.echo(dumps(card), nl=False)
+        click.echo(plugins().writers.named("text")().scorecard(card, brief), nl=False, err=True)
+        return
+    if not is_saved:
+        save(card, out)
+    Output().write(lambda writer: writer.scorecard(card, brief))
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from benchgate import Answer, BadInput, Check, Plan, Scorecard, Status, Table, Verdict, cli
+from benchgate import Answer, BadInput, Check, Plan, Run, Scorecard, Status, Table, Verdict, cli
 from benchgate.text import count, some
 
 _ROUNDS = 2
@@ -34,7 +34,7 @@ def audit_command(
 
     def run(subject: str) -> Scorecard:
         with cli.progress(subject) as advance:
-            return plan.run(plan.job(subject), jobs=jobs, progress=advance)
+            return Run(plan, plan.job(subject), jobs=jobs).finish(advance)
 
     runs = {subject: [run(subject) for _ in range(_ROUNDS)] for subject in _DUE}
     checks = [_as_due(*_DUE[subject], cards) for subject, cards in runs.items()]

@@ -1,6 +1,6 @@
 """The suite. The jail's libraries are imported only when it runs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -11,6 +11,7 @@ from benchgate import (
     BadInput,
     Case,
     Job,
+    Prompt,
     Reply,
     Result,
     Spec,
@@ -77,7 +78,16 @@ class AgentBench(Suite):
         ]
 
     def open(self, job: Job) -> Subject:
+        from ._editor import Editor
+
+        if job.kind.needs_prompt:
+            return Editor(super().open(job))
         return super().open(job) if job.subject in self.baselines.values() else _Jailed(job)
+
+    def prompt(self, cases: Sequence[Case]) -> Prompt:
+        from ._editor import PROMPT
+
+        return PROMPT
 
     def score(self, case: Case, subject: Ask) -> Result:
         environment: Environment = case.input

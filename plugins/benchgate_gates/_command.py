@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,24 +18,32 @@ from ._policy import policy_option, terms
 @config_option
 @policy_option
 @cli.waive_option
+@click.option("--jobs", type=int, metavar="N", help="Cases at a time, in place of the gate's own.")
+@cli.executor_option
+@cli.resume_option
+@cli.retry_option
+@click.option("--stop-early", is_flag=True, help="Stop as soon as the challenger has clearly lost.")
+@click.option(
+    "--seed", default=0, metavar="N", help="Of the order in which --stop-early takes cases."
+)
 @cli.format_option
 @cli.out_option
 def gate_command(
     names: tuple[str, ...],
     config: Path | None,
     policy_from: str | None,
-    waivers: dict[str, str],
     format_name: str | None,
     out: Path | None,
+    **given: Any,
 ) -> int:
     """Run both sides of the configured gates, and judge them.
 
     Gates are in benchgate.toml, or under [tool.benchgate] in pyproject.toml. Their scorecards are
     kept in .benchgate/NAME/ beside that file.
     """
-    from ._match import Match
+    from ._match import Match, Options
 
-    output = cli.Output(format_name, out)
+    output, options = cli.Output(format_name, out), Options(**given)
     verdicts: list[Verdict] = []
     with terms(config, policy_from) as found, ExitStack() as cleanup:
         known = found.config.gate_names()
@@ -42,13 +51,13 @@ def gate_command(
             raise BadInput(f"{found.config.path}: {unknown('gate', name, known)}")
         # A mistake in the last gate must not wait for the first one's run.
         matches = [Match(found, name, cleanup) for name in dict.fromkeys(names or known)]
-        for name in waivers:
+        for name in options.waivers:
             if not any(name in match.ids for match in matches):
                 raise BadInput(f"--waive: no gate has a case {quoted(name)}")
         own = found.root / found.config.path.name
         cli.check_out(out, [own, *(path for match in matches for path in match.inputs)])
         try:
-            verdicts.extend(match.play(waivers) for match in matches)
+            verdicts.extend(match.play(options) for match in matches)
         except BadInput:
             # Not to the output, where some of the gates could be taken for all.
             for verdict in verdicts:

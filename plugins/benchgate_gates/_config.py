@@ -30,6 +30,7 @@ class Gate:
     counts_only: bool = False
     timeout: float | None = None
     jobs: int = 1
+    repeats: int = 1
 
 
 @frozen

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from itertools import zip_longest
 from pathlib import Path
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from benchgate import (
     Answer,
@@ -18,22 +18,36 @@ from benchgate import (
     Plan,
     Policy,
     Refused,
+    Run,
     Scorecard,
     Verdict,
     blamed_on,
     cli,
     judge,
     load,
-    save,
     write_text,
 )
 from benchgate.text import count
 from benchgate_git import Checkout, checkout, merge_base
 
+from ._early import until_it_fails
 from ._past import as_it_was, united
 from ._policy import Terms
 
 _FILE_NAME = re.compile(r"[^:]*\.(json|jsonl|csv|tsv)")
+
+
+@frozen
+class Options:
+    """What the command line adds to every gate."""
+
+    waivers: Mapping[str, str]
+    jobs: int | None
+    executor: str | None
+    resume: bool
+    retry_errors: bool
+    stop_early: bool
+    seed: int
 
 
 class Match:
@@ -60,7 +74,13 @@ class Match:
     def _planned(self) -> Plan:
         """The policy's cases. Against another commit, also that one's and the working tree's."""
         gate, terms = self._gate, self._terms
-        read = partial(Plan.of, gate.suite, settings=gate.run, root=terms.config.path.parent)
+        read = partial(
+            Plan.of,
+            gate.suite,
+            settings=gate.run,
+            root=terms.config.path.parent,
+            repeats=gate.repeats,
+        )
         plan = evolve(read(gate.cases), root=terms.root.absolute())
         if gate.cases is None:
             return plan
@@ -108,38 +128,49 @@ class Match:
         cases = len(self._plan.cases)
         return [c for rule in policy.rules if (c := rule.forecast(cases, gate.counts_only))]
 
-    def play(self, waivers: Mapping[str, str]) -> Verdict:
+    def play(self, options: Options) -> Verdict:
         if hopeless := tuple(c for c in self._forecasts if c.verdict is not Answer.PASS):
             return Verdict(hopeless, notes=("Nothing was run.",), gate=self._name)
         for caution in self._forecasts:
             cli.say(f"benchgate: gate {self._name}: {caution.rule}: {caution.reason}")
         gate, base = self._gate, self._baseline
-        with blamed_on(self._place):
+        waivers = {name: why for name, why in options.waivers.items() if name in self.ids}
+        ask = partial(
+            judge,
+            rules=gate.rules,
+            settings=gate.judge,
+            counts_only=gate.counts_only,
+            waivers=waivers,
+        )
+        jobs = {"challenger": self._challenger} | (
+            {"baseline": base} if isinstance(base, Job) else {}
+        )
+        stored = [base] if isinstance(base, Scorecard) else []
+        with blamed_on(self._place), ExitStack() as journals:
             write_text(self._kept / ".gitignore", "*\n")
-            card = self._run(self._challenger, "challenger")
-            if isinstance(base, Job):
-                # If its run is cut short, last time's baseline must not be taken for this one's.
-                self._card_path("baseline").unlink(missing_ok=True)
-                base = self._run(base, "baseline")
-            verdict = judge(
-                card,
-                base,
-                rules=gate.rules,
-                settings=gate.judge,
-                counts_only=gate.counts_only,
-                waivers={name: waivers[name] for name in waivers if name in self.ids},
-            )
+            runs = [self._run(job, side, options) for side, job in jobs.items()]
+            # Both at once, so that a gate which is cut short never leaves cards of two runs.
+            for side, run in zip(jobs, runs, strict=True):
+                resumed = {"resume": options.resume, "retry_errors": options.retry_errors}
+                journals.enter_context(run.kept_in(self._card_path(side), **resumed))
+            if options.stop_early:
+                with cli.progress(self._name) as advance:
+                    until_it_fails(
+                        self._plan, runs, lambda *cards: ask(*cards, *stored), options.seed, advance
+                    )
+            for side, run in zip(jobs, [] if options.stop_early else runs, strict=False):
+                with cli.progress(f"{self._name}: {side}") as advance:
+                    run.finish(advance)
+            verdict = ask(*(run.card() for run in runs), *stored)
         return evolve(verdict, gate=self._name, notes=(*self._notes, *verdict.notes))
 
-    def _run(self, job: Job, side: str) -> Scorecard:
-        with cli.progress(f"{self._name}: {side}") as advance:
-            card = self._plan.run(job, jobs=self._gate.jobs, progress=advance)
+    def _run(self, job: Job, side: str, options: Options) -> Run:
+        jobs = self._gate.jobs if options.jobs is None else options.jobs
+        run = Run(self._plan, job, jobs=jobs, executor=options.executor)
         if self._past and side == "baseline":
-            then = {**card.provenance, "commit": self._past.commit, "dirty": False}
-            subject = f"{self._gate.baseline} ({self._past.commit[:10]})"
-            card = evolve(card, subject=subject, provenance=then)
-        save(card, self._card_path(side))
-        return card
+            run.subject = f"{self._gate.baseline} ({self._past.commit[:10]})"
+            run.provenance |= {"commit": self._past.commit, "dirty": False}
+        return run
 
     def _card_path(self, side: str) -> Path:
         return self._kept / self._name / f"{side}.json"

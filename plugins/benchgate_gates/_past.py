@@ -49,7 +49,9 @@ def as_it_was(job: Job, past: Checkout) -> Job:
         )
     kind = job.name.removesuffix(now.target)
     return evolve(
-        job, name=kind + target, subject=Spec(target, past.there(now.root), now.timeout, env)
+        job,
+        name=kind + target,
+        subject=evolve(now, target=target, root=past.there(now.root), env=env),
     )
 
 

@@ -10,8 +10,12 @@ from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
 from threading import Event
+from typing import TYPE_CHECKING
 
 from benchgate import SubjectError
+
+if TYPE_CHECKING:
+    from ._forks import Forked
 
 # Ctrl-C reaches only the main thread, which passes it on to the others through this.
 CANCELLED: ContextVar[Event | None] = ContextVar("cancelled", default=None)
@@ -29,8 +33,10 @@ class Child:
         *,
         keep_stderr: bool = False,
         env: Mapping[str, str] | None = None,
+        forked: "Forked | None" = None,
     ) -> None:
-        self._process = subprocess.Popen(
+        """Start `argv`, or else take over a process that has been `forked`."""
+        self._process = forked or subprocess.Popen(
             argv,
             cwd=cwd,
             env=env,
@@ -92,7 +98,7 @@ class Child:
     def close(self, grace: float = 0) -> int:
         """End its input, give it `grace` seconds to leave, and kill all that remains of it."""
         if self._closed:
-            return self._process.returncode
+            return self._process.wait()
         self._closed = True
         self._stdin.close()
         try:
@@ -101,7 +107,7 @@ class Child:
         finally:
             with suppress(ProcessLookupError, PermissionError), self._process:
                 os.killpg(self._process.pid, signal.SIGKILL)
-        return self._process.returncode
+        return self._process.wait()
 
     def _has_line(self) -> bool:
         end = self._output.find(b"\n", self._searched)

@@ -6,13 +6,16 @@ import pickle
 import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing, nullcontext
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from benchgate import BadInput, Case, Executor, Job, Result, Spec, Status, SubjectError
+from benchgate import BadInput, Case, Executor, Hopeless, Job, Result, Spec, Status, SubjectError
 
 from ._child import Child
+from ._forks import forks
+from ._loop import on_one_loop
 from ._subjects import GRACE, child_of
 from ._threads import Results, in_threads
 
@@ -29,11 +32,12 @@ class Inline(Executor):
 
     def run(self, job: Job, cases: Sequence[Case]) -> Results:
         def serve(numbers: Iterator[int]) -> Results:
-            with job.open() as score:
+            with shared.open() as score:
                 for number in numbers:
                     yield number, score(cases[number])
 
-        return in_threads(self.jobs, len(cases), serve)
+        with on_one_loop(job) if self.jobs > 1 else nullcontext(job) as shared:
+            yield from in_threads(self, len(cases), serve)
 
 
 class Isolated(Executor):
@@ -50,9 +54,9 @@ class Isolated(Executor):
         first = filter(None, spec.env.get("PYTHONPATH", "").split(os.pathsep))
         paths = [str(Path(path).absolute()) for path in (*first, *sys.path)]
         greeting = pickle.dumps((paths, cloudpickle.dumps(job)))
-        decode = msgspec.json.Decoder(Result).decode
+        decode = msgspec.json.Decoder(Result | str).decode
         # Among several children, none may sit on cases that an idle one could take.
-        batch = _BATCH if self.jobs == 1 else 1
+        batch = _BATCH if self.jobs == 1 and not self.paced else 1
 
         def serve(numbers: Iterator[int]) -> Results:
             waiting: deque[int] = deque()
@@ -63,7 +67,7 @@ class Isolated(Executor):
                 return bool(waiting)
 
             while more():
-                with closing(child_of(_HOST, spec)) as child:
+                with closing(start()) as child:
                     child.send(greeting)
                     if problem := _start_problem(child, job):
                         if not has_started:
@@ -77,12 +81,20 @@ class Isolated(Executor):
                             child.send(cloudpickle.dumps([_fields(cases[n]) for n in waiting]))
                             while waiting:
                                 result = decode(child.read_line(job.timeout))
+                                if isinstance(result, str):
+                                    raise Hopeless(result)
                                 yield waiting.popleft(), result
                         child.close(GRACE)
                     except SubjectError as error:
                         yield waiting.popleft(), Result(Status.ERROR, str(error))
 
-        return in_threads(self.jobs, len(cases), serve)
+        with ExitStack() as stack:
+            # Forking saves each of many children the start of Python and of benchgate.
+            many = min(self.jobs, len(cases)) > 1
+            start = (
+                stack.enter_context(forks(_HOST, spec)) if many else partial(child_of, _HOST, spec)
+            )
+            yield from in_threads(self, len(cases), serve)
 
 
 def _start_problem(child: Child, job: Job) -> str:

@@ -7,8 +7,10 @@ from contextlib import ExitStack
 
 import msgspec
 
-from benchgate import BadInput, Case, explain
+from benchgate import BadInput, Case, Hopeless, explain
 from benchgate.text import printable
+
+from ._forks import serve_forks
 
 
 def main() -> None:
@@ -33,9 +35,12 @@ def main() -> None:
         while requests.peek(1):
             for name, given, expected, group, must_pass, digest, values in pickle.load(requests):
                 more = {"group": group, "must_pass": must_pass, "digest": digest, "values": values}
-                reply(score(Case(name, given, expected, **more)))
+                try:
+                    reply(score(Case(name, given, expected, **more)))
+                except Hopeless as error:
+                    return reply(printable(str(error)))
     return None
 
 
 if __name__ == "__main__":
-    main()
+    serve_forks(main) if sys.argv[1:] == ["forks"] else main()

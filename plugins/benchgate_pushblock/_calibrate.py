@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import asdict, evolve
 
-from benchgate import Definition, Outcome, Plan, Refused, Scorecard, Status, provenance
+from benchgate import Definition, Outcome, Plan, Refused, Run, Scorecard, Status, provenance
 
 from . import _decision
 from ._fit import fit_of
@@ -30,7 +30,7 @@ def calibrate(
     def fit(goals: Iterable[Goal]) -> tuple[Outcome, ...]:
         cases = [fit_of(plan, goal, arm).case(arm) for goal in goals for arm in ARMS]
         batch = evolve(runner, cases=cases, digests=[str(case.digest) for case in cases])
-        return batch.run(job, jobs=jobs, progress=progress).outcomes if cases else ()
+        return Run(batch, job, jobs=jobs).finish(progress).outcomes if cases else ()
 
     outcomes, decided = _stage_1(plan)
     if terms.explore or not decided:

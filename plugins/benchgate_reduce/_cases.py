@@ -16,7 +16,7 @@ from benchgate_tables import Ids, Row, read_table
 from ._facts import missing, normalised
 
 _REQUIRED = {"id": ("id",), "facts": ("facts",)}
-_OPTIONAL = {name: (name,) for name in ("text", "file", "must_pass")}
+_OPTIONAL = {name: (name,) for name in ("text", "file", "must_pass", "group")}
 
 
 @frozen
@@ -49,6 +49,7 @@ def read_cases(source: Path, count: Callable[[str], int]) -> Iterator[Case]:
             name,
             given,
             Facts(facts, tuple(missing(facts, text))),
+            group=row.text("group") or None,
             must_pass=row.flag("must_pass"),
             digest=digest(text, sorted(map(normalised, facts))),
             values={"raw_tokens": count(text)},

@@ -12,6 +12,7 @@ from benchgate import (
     Ask,
     Case,
     Job,
+    Prompt,
     Refused,
     Reply,
     Report,
@@ -63,6 +64,13 @@ class ReduceBench(Suite):
 
     def cases(self, source: Path | None) -> Iterable[Case]:
         return read_cases(source or _CASES, self._count)
+
+    def prompt(self, cases: Sequence[Case]) -> Prompt:
+        task = (
+            "Shorten this output of a tool for a developer. Keep, word for word, each line that "
+            "says what failed, where and why, and the final summary. Reply with that text alone."
+        )
+        return Prompt(task, needs_usage=True)
 
     def open(self, job: Job) -> Subject:
         # Loading the tokenizer must not count against the first case's time.

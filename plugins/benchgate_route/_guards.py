@@ -4,7 +4,18 @@ from collections import Counter
 from fractions import Fraction
 from typing import ClassVar
 
-from benchgate import DEFAULT_TRUST, BadInput, Check, Rule, Score, Scorecard, Status, Trial, units
+from benchgate import (
+    DEFAULT_TRUST,
+    Answer,
+    BadInput,
+    Check,
+    Rule,
+    Score,
+    Scorecard,
+    Status,
+    Trial,
+    units,
+)
 from benchgate.text import count, percent, points, some
 
 from ._figures import label_of, thresholds
@@ -47,6 +58,12 @@ class ConfidentlyWrong(_TrustGuard):
             "Raise `trust`, or state a budget (=4% of cases, or =+1pt on the baseline).",
             sections=(thresholds(score),),
         )
+
+    def fails_already(self, trial: Trial) -> Check | None:
+        """A limit that depends on the baseline is known only at the end."""
+        if self.relative or (self.budget is None and trial.everyday):
+            return None
+        return check if (check := self.check(trial)).verdict is Answer.FAIL else None
 
     def _allowance(self, trial: Trial) -> tuple[Fraction, str]:
         if not self.relative and self.budget is not None:

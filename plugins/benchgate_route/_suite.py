@@ -12,6 +12,7 @@ from benchgate import (
     DEFAULT_TRUST,
     Ask,
     Case,
+    Prompt,
     Result,
     Scorecard,
     SubjectError,
@@ -54,9 +55,14 @@ class RouteBench(Suite):
             "label": (self.label_column,) if self.label_column else _LABEL_NAMES,
             **({"id": (self.id_column,)} if self.id_column else {}),
         }
-        optional = {"id": ("id",), "must_pass": ("must_pass",)}
+        optional = {"id": ("id",), "must_pass": ("must_pass",), "group": ("group",)}
         rows = read_table(source or requests("test"), required, optional, hint=_HINT)
         return identify(rows, partial(_case, {}))
+
+    def prompt(self, cases: Sequence[Case]) -> Prompt:
+        labels = tuple(sorted({case.expected for case in cases}))
+        task = "You route requests. Do not answer the request: say which label fits it best."
+        return Prompt(f"{task} The labels are: {', '.join(labels)}.", choices=labels)
 
     def score(self, case: Case, subject: Ask) -> Result:
         label, confidence = parse_answer(subject(case.input).value)
@@ -92,6 +98,7 @@ def _case(spellings: dict[str, tuple[str, str]], name: str, row: Row) -> Case:
         name,
         row.raw("text"),
         label,
+        group=row.text("group") or None,
         must_pass=row.flag("must_pass"),
         digest=digest(text, label),
         values={"label": label},

@@ -5,6 +5,7 @@ from fractions import Fraction
 from benchgate import Check, Comparison, Rule, Trial, units
 from benchgate.text import count, percent, points, some
 
+from ._early import clearly_short_of
 from ._evidence import cases_needed, what_would_settle
 
 _ZERO = Fraction(0)
@@ -52,6 +53,9 @@ class Beats(Rule):
         reason = f"{standing}, which could be chance. {what_would_settle(found, _ZERO)}"
         return self.doubts(reason, margin=self.margin)
 
+    def fails_already(self, trial: Trial) -> Check | None:
+        return clearly_short_of(self.margin, self, trial)
+
     def forecast(self, cases: int, counts_only: bool) -> Check | None:
         return None if counts_only else _too_few(self, cases, _ZERO)
 
@@ -91,6 +95,9 @@ class NoWorse(_Everyday):
             return self.holds(found, f"{standing}, and {drop} is ruled out", bound)
         reason = f"{standing}, but {drop} is not ruled out. {what_would_settle(found, bound)}"
         return self.doubts(reason, margin=bound)
+
+    def fails_already(self, trial: Trial) -> Check | None:
+        return clearly_short_of(-self.allowed, self, trial)
 
     def forecast(self, cases: int, counts_only: bool) -> Check | None:
         needed = cases_needed(0, 0, -self.allowed)
@@ -135,6 +142,9 @@ class NoClearDrop(_Everyday):
         return self.forecast(int(found.evidence[0]), False) or self.holds(
             found, f"{standing}; {doubt}"
         )
+
+    def fails_already(self, trial: Trial) -> Check | None:
+        return clearly_short_of(_ZERO, self, trial)
 
     def forecast(self, cases: int, counts_only: bool) -> Check | None:
         needed = cases_needed(1, 0, _ZERO) or 0

@@ -26,11 +26,13 @@ class Ids:
     """The ids of one file so far."""
 
     def __init__(self) -> None:
-        self._places: dict[str, str] = {}
+        self._places: dict[object, str] = {}
 
-    def claim(self, row: Row) -> str:
+    def claim(self, row: Row, repeat: int = 0) -> str:
         name = row.required("id")
-        if (first := self._places.setdefault(name, row.place)) != row.place:
+        if (
+            first := self._places.setdefault((name, repeat) if repeat else name, row.place)
+        ) != row.place:
             raise row.error(f"the id {quoted(name)} is also on {first}; give each case its own")
         return name
 
@@ -53,4 +55,4 @@ def identify(rows: Iterable[Row], make: Callable[[str, Row], Case]) -> Iterator[
         copies.sort(key=lambda case: (case.digest, case.must_pass, case.input))
         for number, case in enumerate(copies, 1):
             suffix = f"#{number}" if number > 1 else ""
-            yield evolve(case, id=name + suffix, group=name if copies[1:] else None)
+            yield evolve(case, id=name + suffix, group=case.group or (name if copies[1:] else None))

@@ -8,7 +8,9 @@ from ._row import NO, YES, Row
 from ._table import read_table
 
 _REQUIRED = {"id": ("id",), "passed": ("passed",)}
-_OPTIONAL = {name: (name,) for name in ("error", "must_pass", "skipped", *INPUT_NAMES)}
+_OPTIONAL = {
+    name: (name,) for name in ("error", "must_pass", "skipped", "group", "repeat", *INPUT_NAMES)
+}
 _HINT = "Give a scorecard, or a table of results with `id` and `passed`."
 _STATUSES = {
     **dict.fromkeys(YES - {"x"}, Status.PASSED),
@@ -33,12 +35,16 @@ class ResultsTable(Reader):
     def read(self, source: Source) -> Scorecard:
         ids = Ids()
         rows = read_table(source, _REQUIRED, _OPTIONAL, hint=_HINT)
-        return Scorecard("results", source.path.name, (_outcome(r, ids.claim(r)) for r in rows))
+        return Scorecard("results", source.path.name, (_outcome(row, ids) for row in rows))
 
 
-def _outcome(row: Row, name: str) -> Outcome:
+def _outcome(row: Row, ids: Ids) -> Outcome:
     if _OPTIONAL.keys().isdisjoint(row.cells):
-        return Outcome(name, _passed(row))
+        return Outcome(ids.claim(row), _passed(row))
+    repeat = row.text("repeat") or "0"
+    if not (repeat.isdecimal() and len(repeat) < 10):
+        raise row.error(f"`repeat` must be a whole number, not {quoted(repeat)}")
+    name, group = ids.claim(row, int(repeat)), row.text("group") or None
     error = row.failure
     status = Status.ERROR if error else Status.SKIPPED if row.flag("skipped") else _passed(row)
     if row.maybe_cut and status is Status.FAILED:
@@ -46,7 +52,9 @@ def _outcome(row: Row, name: str) -> Outcome:
         raise row.error("the file may have been cut off here; if it is whole, add a line end")
     detail = "" if error.lower() in YES else one_line(error)
     content = _content(row)
-    return Outcome(name, status, digest=content, detail=detail, must_pass=row.flag("must_pass"))
+    return Outcome(
+        name, status, int(repeat), group, content, detail, must_pass=row.flag("must_pass")
+    )
 
 
 def _passed(row: Row) -> Status:

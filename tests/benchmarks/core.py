@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import sys
+import time
 from pathlib import Path
 
 from measure import BIN, once, report, side_by_side
@@ -80,9 +81,9 @@ def judge(folder):
         met = one.cpu * 10 <= rival.cpu and one.megabytes < 300
         yield report(f"judge, two {files.__name__}", figure, met)
         ten = once(ours + files(LARGE))
-        time, memory = ten.cpu / one.cpu, ten.megabytes / one.megabytes
-        figure = f"{time:.1f} times the time, {memory:.1f} times the memory"
-        yield report("  a million cases", figure, max(time, memory) < 15)
+        longer, memory = ten.cpu / one.cpu, ten.megabytes / one.megabytes
+        figure = f"{longer:.1f} times the time, {memory:.1f} times the memory"
+        yield report("  a million cases", figure, max(longer, memory) < 15)
 
 
 def start_up(folder):
@@ -91,4 +92,22 @@ def start_up(folder):
     yield report("--help", f"{ours.cpu:.3f} s, against {rival.cpu:.3f} s for statgate")
 
 
-BENCHMARKS = [runner, judge, start_up]
+def concurrency(folder):
+    """By the clock, start-up included."""
+    cases, jobs = 25_600, 64
+    ideal = cases * 0.05 / jobs
+    command = run_command(folder, cases, "card.json")
+    command[command.index(f"{NOOP}:route")] = f"{NOOP}:slow_route"
+    ways = {
+        "processes, from the command line": [*command, "--jobs", jobs],
+        "threads": [sys.executable, NOOP, "concurrently", "slow", cases],
+        "asyncio": [sys.executable, NOOP, "concurrently", "slow_async", cases],
+    }
+    for name, way in ways.items():
+        started = time.perf_counter()
+        once(way)
+        share = ideal / (time.perf_counter() - started)
+        yield report(f"{jobs} jobs of 50 ms, in {name}", f"{share:.1%} of ideal", share >= 0.9)
+
+
+BENCHMARKS = [runner, concurrency, judge, start_up]

@@ -1,6 +1,8 @@
 """Run N cases that cost nothing through one harness: `noop.py HARNESS FUNCTION N`."""
 
 import sys
+import time
+from functools import partial
 
 
 def same(text):
@@ -15,7 +17,23 @@ def route(text):
     return "chat", 0.5
 
 
-def with_benchgate(cases, task):
+def slow(text):
+    time.sleep(0.05)
+    return text
+
+
+async def slow_async(text):
+    import asyncio
+
+    await asyncio.sleep(0.05)
+    return text
+
+
+def slow_route(text):
+    return route(slow(text))
+
+
+def with_benchgate(cases, task, jobs=1):
     from benchgate import Case, Result, Suite, run
 
     class Echo(Suite):
@@ -27,7 +45,7 @@ def with_benchgate(cases, task):
         def score(self, case, subject):
             return Result(subject(case.input).value == case.expected)
 
-    assert run(Echo, task).passed == cases
+    assert run(Echo, task, jobs=jobs).passed == cases
 
 
 def with_pydantic_evals(cases, task):
@@ -45,4 +63,5 @@ def with_pydantic_evals(cases, task):
 if __name__ == "__main__":
     _, harness, function, cases = sys.argv
     harnesses = {"benchgate": with_benchgate, "pydantic-evals": with_pydantic_evals}
+    harnesses["concurrently"] = partial(with_benchgate, jobs=64)
     harnesses[harness](int(cases), globals()[function])

@@ -19,6 +19,7 @@ def help_libraries() -> int:
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     owners = packages_distributions()
     imported = {owner for name in re.findall(r"\| +(\w+)", log) for owner in owners.get(name, ())}
+    imported.discard("benchgate")
     return len(imported & {re.split(r"[^\w-]", each)[0] for each in requires("benchgate") or ()})
 
 

@@ -147,7 +147,7 @@ def goals():
 
 def run(plan, fitter, cases=None):
     some = evolve(plan, cases=plan.cases[:cases], digests=plan.digests[:cases])
-    return some.run(some.job(fitter))
+    return benchgate.Run(some, some.job(fitter)).finish()
 
 
 def test_fitters_are_compared_like_any_subjects(goals):

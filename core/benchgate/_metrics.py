@@ -1,0 +1,52 @@
+"""A scorecard's metrics: the suite's, and those of repeated cases."""
+
+import warnings
+from collections import Counter
+
+from attrs import evolve
+
+from ._errors import explain
+from ._job import plain
+from ._scorecard import Scorecard, Status
+from ._suite import Suite
+from ._verdict import Table
+from .text import some
+
+
+def with_metrics(card: Scorecard, suite: Suite | None) -> Scorecard:
+    repeated, _ = _repeats(card)
+    try:
+        metrics = plain(suite.metrics(card)) if suite else {}
+        if strays := [key for key, value in metrics.items() if type(value) not in (int, float)]:
+            raise TypeError(f"{strays[0]} is not a number")
+    except Exception as error:
+        # No verdict rests on metrics, so a mistake in them must not cost the run.
+        warnings.warn(f"{card.suite} gave no metrics: {explain(error)}", stacklevel=2)
+        metrics = {}
+    return evolve(card, metrics=metrics | repeated)
+
+
+def repeats_table(card: Scorecard) -> list[Table]:
+    figures, flaky = _repeats(card)
+    if not figures:
+        return []
+    (at_least_once, one), (every_time, every), _ = figures.items()
+    rows = [
+        (f"{at_least_once}, passed at least once", f"{one:.1%}"),
+        (f"{every_time}, passed every time", f"{every:.1%}"),
+        (f"flaky: {len(flaky):,}", some(flaky, 5)),
+    ]
+    return [Table("Repeats", ["", ""], rows)]
+
+
+def _repeats(card: Scorecard) -> tuple[dict[str, float], list[str]]:
+    if card.pending or not card.counted or not any(outcome.repeat for outcome in card.outcomes):
+        return {}, []
+    tries = Counter(o.id for o in card.outcomes if o.status is not Status.SKIPPED)
+    passes = Counter(o.id for o in card.outcomes if o.status is Status.PASSED)
+    flaky, most = [name for name in passes if passes[name] < tries[name]], max(tries.values())
+    return {
+        f"pass@{most}": len(passes) / len(tries),
+        f"pass^{most}": (len(passes) - len(flaky)) / len(tries),
+        "flaky": len(flaky),
+    }, flaky

@@ -1,0 +1,107 @@
+"""A suite with its cases, and the jobs that can be run on them."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Self
+
+from attrs import frozen
+
+from ._convert import configure
+from ._errors import BadInput, blamed_on
+from ._files import StrPath
+from ._job import Job
+from ._registry import plugins
+from ._scorecard import digest
+from ._subject import Function, Spec
+from ._suite import Case, Suite
+from .text import quoted, unknown
+
+_MOST_OUTCOMES = 20_000_000
+_PYTHON_SPEC = re.compile(r"(.+\.py|\w+(\.\w+)*):\w+(\.\w+)*")
+
+
+@frozen
+class Plan:
+    """A suite with its settings and cases, ready for any number of subjects."""
+
+    suite: Suite
+    cases: Sequence[Case]
+    digests: Sequence[str]
+    root: Path
+    repeats: int = 1
+
+    def __attrs_post_init__(self) -> None:
+        if self.repeats < 1 or self.repeats * len(self.cases) > _MOST_OUTCOMES:
+            raise BadInput(
+                f"repeats must be 1 or more, and make at most {_MOST_OUTCOMES:,} outcomes"
+            )
+
+    @classmethod
+    def of(
+        cls,
+        suite: str | type[Suite],
+        cases: StrPath | None = None,
+        settings: Mapping[str, Any] | None = None,
+        root: Path = Path(),
+        repeats: int = 1,
+    ) -> Self:
+        """Every path, in settings and subjects too, is relative to `root`."""
+        # A child process works in `root`, so a path is relative only if we do too.
+        root = Path() if root.resolve() == Path.cwd() else root.absolute()
+        kind = plugins().suites.named(suite) if isinstance(suite, str) else suite
+        with blamed_on(f"settings of {kind.name}"):
+            configured = configure(kind, settings or {}, root)
+        if cases is not None and not (root / cases).exists():
+            raise BadInput(f"{root / cases}: cannot be read: there is no such file or folder")
+        listed = configured.cases(None if cases is None else root / cases)
+        return cls(
+            configured, *_checked(list(listed), cases or kind.name), root.absolute(), repeats
+        )
+
+    def job(self, subject: str | Callable[..., Any], timeout: float | None = None) -> Job:
+        timeout = self.suite.timeout if timeout is None else timeout
+        if not 0 < timeout <= 1e6:
+            raise BadInput(f"a timeout is above 0 and at most a million seconds, not {timeout}")
+        if not isinstance(subject, str):
+            if not callable(subject):
+                raise BadInput(f"a subject is a callable or a spec, not {quoted(subject)}")
+            name = getattr(subject, "__qualname__", type(subject).__qualname__)
+            return Job(self.suite, name, Function, subject, timeout)
+        kinds = plugins().subjects
+        prefix, colon, target = subject.partition(":")
+        if colon and prefix in kinds:
+            prompt = self.suite.prompt(self.cases) if kinds[prefix].needs_prompt else None
+            spec = Spec(target, self.root, timeout, prompt=prompt)
+            return Job(self.suite, subject, kinds[prefix], spec, timeout)
+        if _PYTHON_SPEC.fullmatch(subject):
+            return Job(self.suite, subject, Function, Spec(subject, self.root, timeout), timeout)
+        if subject in self.suite.baselines:
+            return Job(self.suite, subject, Function, self.suite.baselines[subject], timeout)
+        forms = ", ".join(["package.module:name", "file.py:name", *(f"{k}:..." for k in kinds)])
+        problem = unknown("subject", subject, self.suite.baselines)
+        raise BadInput(f"{problem} Other subjects are written {forms}{plugins().trouble}")
+
+
+def _checked(cases: list[Case], source: StrPath) -> tuple[list[Case], list[str]]:
+    """In order of id and digested, before any subject can change one."""
+    with blamed_on(source):
+        if not cases:
+            raise BadInput("there are no cases")
+        for case in cases:
+            if not (isinstance(case.id, str) and case.id and isinstance(case.group or "", str)):
+                raise BadInput(f"case {quoted(case.id)}: an id or a group must be text")
+        cases.sort(key=attrgetter("id"))
+        for one, other in pairwise(cases):
+            if one.id == other.id:
+                raise BadInput(f"the id {quoted(one.id)} is repeated; give each case its own")
+        return cases, [case.digest or _digest(case) for case in cases]
+
+
+def _digest(case: Case) -> str:
+    try:
+        return digest(case.input, case.expected)
+    except (TypeError, ValueError) as error:
+        raise BadInput(f"case {quoted(case.id)} needs a digest of its own: {error}") from None

@@ -1,0 +1,60 @@
+"""Read a model's reply as the prompt asked for it."""
+
+import json
+import math
+from typing import Any
+
+from benchgate import Prompt, SubjectError
+from benchgate.text import quoted
+
+
+def schema_of(prompt: Prompt) -> dict[str, Any] | None:
+    if not prompt.choices:
+        return dict(prompt.schema) if prompt.schema else None
+    label = {"type": "string", "enum": list(prompt.choices)}
+    closed = {"required": ["label"], "additionalProperties": False}
+    return {"type": "object", "properties": {"label": label}, **closed}
+
+
+def value_of(choice: Any, prompt: Prompt) -> Any:
+    text = choice.message.content
+    if choice.finish_reason != "stop":
+        raise SubjectError(f"the answer was cut off (finish_reason: {choice.finish_reason})")
+    if not isinstance(text, str):
+        raise SubjectError("the model gave no answer")
+    if prompt.choices:
+        label = _label(text, prompt.choices)
+        return label, _confidence(label, choice.logprobs and choice.logprobs.content)
+    return _json(text) if prompt.schema else text
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise SubjectError(f"expected JSON, not {quoted(text)}") from None
+
+
+def _label(text: str, labels: tuple[str, ...]) -> str:
+    # A server that ignores the schema may answer with the bare label.
+    answer = {"label": text.strip()} if text.strip() in labels else _json(text)
+    if not isinstance(answer, dict) or answer.get("label") not in labels:
+        raise SubjectError(f"{quoted(text)} is none of the labels")
+    return str(answer["label"])
+
+
+def _confidence(label: str, tokens: Any) -> float:
+    """The chance that the model gave to the label's own tokens."""
+    if not tokens or not all(isinstance(token.logprob, int | float) for token in tokens):
+        raise SubjectError("the server gave no log-probabilities, so there is no confidence")
+    pieces = [bytes(token.bytes) if token.bytes else token.token.encode() for token in tokens]
+    written = json.dumps(label, ensure_ascii=False)[1:].encode()
+    whole = b"".join(pieces)
+    # With the closing quote, which tells `card` from `card_lost`. If it is not found, all count.
+    start = whole.rfind(b'"' + written) + 1
+    end, at, total = start + len(written) if start else len(whole), 0, 0.0
+    for piece, token in zip(pieces, tokens, strict=True):
+        if not start or (at < end and at + len(piece) > start):
+            total += token.logprob
+        at += len(piece)
+    return math.exp(min(total, 0))
