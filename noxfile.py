@@ -13,6 +13,21 @@ nox.options.sessions = ["lint", "tests"]
 gate_sessions()
 
 
+def from_conda_forge(session: nox.Session, program: str, package: str) -> Path:
+    """The program on PATH, or else one that micromamba installs."""
+    prefix = session.cache_dir.absolute() / program
+    if not (found := shutil.which(program)) and not prefix.exists():
+        create = ["micromamba", "create", "-yq", "-p", str(prefix), "-c", "conda-forge"]
+        session.run(*create, package, external=True)
+    return Path(found or prefix / "bin" / program)
+
+
+@nox.session(python=False)
+def workflow(session: nox.Session) -> None:
+    """Check the manual's GitHub Actions workflow with actionlint."""
+    session.run(from_conda_forge(session, "actionlint", "actionlint"), "examples/gate.yml")
+
+
 @nox.session(python=False)
 def demo(session: nox.Session) -> None:
     """Show a pass, a fail and a refusal."""
@@ -95,16 +110,9 @@ def asan(session: nox.Session) -> None:
 def llama(session: nox.Session) -> None:
     """Test openai: against a real llama-server, which micromamba installs if need be."""
     session.install(".[test]", "gguf", "huggingface_hub", "ml_dtypes", "safetensors")
-    server, path = session.cache_dir / "llama", os.environ["PATH"]
-    if not shutil.which("llama-server") and not server.exists():
-        create = ["micromamba", "create", "-yq", "-p", str(server), "-c", "conda-forge"]
-        session.run(*create, "llama.cpp=*=cpu*", external=True)
-    env = {
-        "PATH": f"{path}{os.pathsep}{server.absolute() / 'bin'}",
-        "BENCHGATE_LLAMA_CACHE": os.environ.get(
-            "BENCHGATE_LLAMA_CACHE", f"{server.absolute()}-model"
-        ),
-    }
+    server = from_conda_forge(session, "llama-server", "llama.cpp=*=cpu*")
+    cache = os.environ.get("BENCHGATE_LLAMA_CACHE", str(session.cache_dir.absolute() / "model"))
+    env = {"PATH": f"{os.environ['PATH']}:{server.parent}", "BENCHGATE_LLAMA_CACHE": cache}
     session.run("pytest", "-q", "tests/llama", *session.posargs, env=env)
 
 

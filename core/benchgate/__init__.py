@@ -17,10 +17,11 @@ from ._rule import Rule, Trial
 from ._runner import Run, run
 from ._score import DEFAULT_TRUST, Score
 from ._scorecard import Definition, Outcome, Scorecard, Status, Usage, digest, unit_of
+from ._sections import Chart, Matrix, Ranges, Section, Table
 from ._store import dumps, load, save
 from ._subject import Spec, Subject
 from ._suite import Ask, Case, Prompt, Reply, Result, Suite
-from ._verdict import Answer, Check, Table, Verdict
+from ._verdict import Answer, Check, Verdict
 
 __all__ = [
     "DEFAULT_TRUST",
@@ -28,16 +29,19 @@ __all__ = [
     "Ask",
     "BadInput",
     "Case",
+    "Chart",
     "Check",
     "Comparison",
     "Definition",
     "Executor",
     "Hopeless",
     "Job",
+    "Matrix",
     "Outcome",
     "Plan",
     "Policy",
     "Prompt",
+    "Ranges",
     "Reader",
     "Refused",
     "Reply",
@@ -47,6 +51,7 @@ __all__ = [
     "Run",
     "Score",
     "Scorecard",
+    "Section",
     "Source",
     "Spec",
     "Status",

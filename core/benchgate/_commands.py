@@ -9,6 +9,7 @@ import click
 
 from . import cli
 from ._errors import BadInput
+from ._files import Source
 from ._hooks import hookimpl
 from ._judge import describe, judge
 from ._plan import Plan
@@ -115,17 +116,27 @@ def judge_command(
 ) -> int:
     """Say whether NEW may replace BASE.
 
-    Each is a scorecard, or a table of results with the columns `id` and `passed`.
+    Each is a scorecard, a table with the columns `id` and `passed`, or another tool's results.
     """
-    cli.check_out(out, [new, base])
-    output = cli.Output(format_name, out)
-    if base and cli.same_file(new, base):
+    files = [Source.named(path).path for path in (new, base) if path]
+    cli.check_out(out, files)
+    output, choices = cli.Output(format_name, out), _take_choices(settings)
+    cards = [load(path, **choices) for path in (new, base) if path]
+    # One file may hold two systems, as promptfoo's can.
+    if base and cli.same_file(*files) and cards[0].subject == cards[1].subject:
         raise BadInput(f"{new}: is given as both sides; BASE must be the baseline's own run")
-    cards = [load(path) for path in (new, base) if path]
     verdict = judge(
         *cards, rules=rules or None, settings=settings, counts_only=counts_only, waivers=waivers
     )
     return output.verdicts([verdict])
+
+
+def _take_choices(settings: dict[str, str]) -> dict[str, str]:
+    """Take out the settings that are for readers, and not for rules."""
+    keys = (
+        {key for reader in plugins().readers.values() for key in reader.choices} if settings else ()
+    )
+    return {key: settings.pop(key) for key in list(settings) if key in keys}
 
 
 @click.command("show")
@@ -137,8 +148,8 @@ def show_command(
     file: Path, settings: dict[str, str], format_name: str | None, out: Path | None
 ) -> int:
     """Show a scorecard, with its suite's figures."""
-    cli.check_out(out, [file])
-    output, card = cli.Output(format_name, out), load(file)
+    cli.check_out(out, [Source.named(file).path])
+    output, card = cli.Output(format_name, out), load(file, **_take_choices(settings))
     sections = describe(card, settings)
     output.write(lambda writer: writer.scorecard(card, sections))
     return 0

@@ -5,9 +5,10 @@ import math
 import os
 import re
 from collections import Counter
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ._errors import BadInput
 from .text import quoted
@@ -20,8 +21,19 @@ _JSON_START = re.compile(r"\s*(\{|\[\s*[\[\]{])")
 class Source:
     """A file that several readers may look at. It is read once, so a pipe will do."""
 
-    def __init__(self, path: StrPath) -> None:
-        self.path = Path(path)
+    def __init__(self, path: StrPath, choices: Mapping[str, str] | None = None) -> None:
+        self.path, self.choices = Path(path), dict(choices or {})
+
+    @classmethod
+    def named(cls, name: StrPath) -> Self:
+        """A path, or `PATH#KEY=VALUE`, with more after `#`, to choose one part of its file."""
+        found = re.fullmatch(r"(.+?)((?:#\w+=[^#]*)+)", str(name))
+        if not found or Path(name).exists():
+            return cls(name)
+        return cls(found[1], dict(pair.split("=", 1) for pair in found[2][1:].split("#")))
+
+    def starts_with(self, magic: bytes) -> bool:
+        return not self.path.is_dir() and self.data.startswith(magic)
 
     @cached_property
     def data(self) -> bytes:

@@ -10,9 +10,10 @@ from ._files import Source
 from ._job import Executor
 from ._rule import Rule
 from ._scorecard import Scorecard
+from ._sections import Section
 from ._subject import Subject
 from ._suite import Suite
-from ._verdict import Table, Verdict
+from ._verdict import Verdict
 
 if TYPE_CHECKING:
     import click
@@ -27,6 +28,8 @@ class Reader(ABC):
     name: ClassVar[str]
     # A fallback is asked only about files that nothing else knows.
     fallback: ClassVar[bool] = False
+    # The keys of `source.choices` that it reads, to pick one part of a file.
+    choices: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def knows(self, source: Source) -> bool: ...
@@ -41,6 +44,8 @@ class Writer(ABC):
     name: ClassVar[str]
     # `--out` picks this writer for a file with one of these endings.
     suffixes: ClassVar[tuple[str, ...]] = ()
+    # A variable that may name a file, to which every verdict is then appended in this form.
+    appends_to: ClassVar[str | None] = None
 
     def __init__(self, terminal: bool = False) -> None:
         self.terminal = terminal
@@ -50,7 +55,7 @@ class Writer(ABC):
         """One document, for one verdict or for those of several gates."""
 
     @abstractmethod
-    def scorecard(self, card: Scorecard, sections: Sequence[Table]) -> str: ...
+    def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str: ...
 
 
 class Hooks:

@@ -13,7 +13,8 @@ from ._policy import Policy
 from ._registry import plugins
 from ._rule import Rule, Trial
 from ._scorecard import Scorecard, Status
-from ._verdict import Answer, Check, Table, Verdict
+from ._sections import Section
+from ._verdict import Answer, Check, Verdict
 from .text import count, quoted, some
 
 # Beyond this share the baseline had an outage, and what it did answer is in doubt too.
@@ -54,7 +55,7 @@ def judge(
     )
 
 
-def describe(card: Scorecard, settings: Mapping[str, Any] | None = None) -> tuple[Table, ...]:
+def describe(card: Scorecard, settings: Mapping[str, Any] | None = None) -> tuple[Section, ...]:
     """The sections that the card's suite draws for it; none if that suite is not installed."""
     try:
         return _sections(card, None, _policy(None, settings, [card]).settings if settings else {})
@@ -135,7 +136,11 @@ def _certain_failures(policy: Policy, trial: Trial) -> tuple[Check, ...]:
         base=trial.base and _pending_as(Status.ERROR, trial.base),
         base_errors_pass=False,
     )
-    checks = list(_apply([rule for rule in policy.rules if rule.monotone], at_best))
+    try:
+        checks = list(_apply([rule for rule in policy.rules if rule.monotone], at_best))
+    except Refused:
+        # That the run is unfinished says more than whatever else is amiss.
+        return ()
     if any(check.verdict is Answer.REFUSED for check in checks):
         return ()
     certain = (
@@ -171,6 +176,6 @@ def _caveats(trial: Trial) -> Iterator[str]:
 
 def _sections(
     card: Scorecard, base: Scorecard | None, settings: Mapping[str, Any]
-) -> tuple[Table, ...]:
+) -> tuple[Section, ...]:
     suite = plugins().suites.get(card.suite)
     return (*repeats_table(card), *(suite.sections(card, base, settings) if suite else ()))

@@ -8,8 +8,8 @@ from attrs import evolve
 from ._errors import explain
 from ._job import plain
 from ._scorecard import Scorecard, Status
+from ._sections import Table
 from ._suite import Suite
-from ._verdict import Table
 from .text import some
 
 

@@ -9,7 +9,7 @@ import attrs
 from attrs import field, frozen
 
 from ._scorecard import Scorecard, Status, Usage, digest
-from ._verdict import Table
+from ._sections import Section
 
 if TYPE_CHECKING:
     from ._job import Job
@@ -129,7 +129,7 @@ class Suite(ABC):
     @classmethod
     def sections(
         cls, card: Scorecard, base: Scorecard | None, settings: Mapping[str, Any]
-    ) -> Sequence[Table]:
+    ) -> Sequence[Section]:
         """What to show of a card, given the judge's settings."""
         return ()
 

@@ -1,6 +1,6 @@
 """The verdict: plain data that writers draw."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 from ._pairing import Comparison
 from ._scorecard import Scorecard
+from ._sections import Section
 
 
 class Answer(StrEnum):
@@ -30,15 +31,6 @@ class Answer(StrEnum):
 
 
 @frozen
-class Table:
-    """A section of a verdict."""
-
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str | int | float]]
-
-
-@frozen
 class Check:
     """One rule's answer. Unless that is a pass, `reason` ends with what to do next."""
 
@@ -48,7 +40,7 @@ class Check:
     # The lead that the rule asks for, to draw beside the interval.
     margin: Fraction | None = None
     label: str | None = None
-    sections: tuple[Table, ...] = ()
+    sections: tuple[Section, ...] = ()
 
 
 @frozen
@@ -63,10 +55,10 @@ class Verdict:
     counts_only: bool = False
     counts_passes: bool = True
     gate: str | None = None
-    describe: Callable[[], tuple[Table, ...]] = field(default=tuple, eq=False)
+    describe: Callable[[], tuple[Section, ...]] = field(default=tuple, eq=False)
 
     @cached_property
-    def sections(self) -> tuple[Table, ...]:
+    def sections(self) -> tuple[Section, ...]:
         """The suite's figures, worked out for the writers that show them."""
         return self.describe()
 

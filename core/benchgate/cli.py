@@ -108,7 +108,18 @@ class Output:
     def verdicts(self, verdicts: Sequence[Verdict]) -> int:
         """Write the verdicts, and return the exit code of the worst."""
         self.write(lambda writer: writer.verdicts(verdicts))
+        for kind in plugins().writers.values():
+            if path := os.environ.get(kind.appends_to or ""):
+                _append(Path(path), kind().verdicts(verdicts))
         return Answer.worst(verdict.verdict for verdict in verdicts).exit_code
+
+
+def _append(path: Path, text: str) -> None:
+    try:
+        with path.open("a", encoding="utf-8") as file:
+            file.write(f"\n{text}")
+    except OSError as error:
+        say(f"benchgate: {path}: the summary cannot be written: {error.strerror}")
 
 
 def hand_over(card: Scorecard, out: Path | None, *, is_saved: bool = False) -> None:

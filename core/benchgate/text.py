@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 _UNPRINTABLE = re.compile(
-    r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+    r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
     # CI runners obey lines that start with "::", and "##[" anywhere.
     r"|(?m:^[^\S\n]*:(?=:))|#(?=#(?:vso)?\[)"
 )
@@ -22,6 +22,12 @@ def printable(text: str) -> str:
 def _escape(match: re.Match[str]) -> str:
     found = match[0]
     return found + "\\" if found[-1] in ":#" else ascii(found)[1:-1]
+
+
+def markdown(text: str) -> str:
+    """Users' text on one line, with nothing that Markdown, HTML or a mention would act on."""
+    line = printable(" ".join(text.split()))
+    return re.sub(r"[\\`*_\[\]<>&|~#@!$]|:(?=//|\w+:)|\.(?<=www\.)", r"\\\g<0>", line)
 
 
 def one_line(text: str, limit: int = 300) -> str:

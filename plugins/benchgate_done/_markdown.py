@@ -34,11 +34,6 @@ def blocks(text: str) -> Iterator[tuple[str, str]]:
             yield kind, content
 
 
-def escaped(text: str) -> str:
-    """Users' text on one line, with nothing that Markdown, HTML or a mention would act on."""
-    return re.sub(r"[\\`*_\[\]<>&|~#@!$]", r"\\\g<0>", " ".join(text.split()))
-
-
 def fenced(text: str, language: str) -> str:
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`+|$", text)))
     return f"{fence}{language}\n{text}\n{fence}"

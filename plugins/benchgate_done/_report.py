@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from benchgate import Outcome, Status, Verdict
+from benchgate.text import markdown as escaped
 from benchgate.text import printable
 
 from ._changes import Change
-from ._markdown import escaped, fenced
+from ._markdown import fenced
 
 _DIFF_LINES = 60
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 from itertools import islice
+from operator import length_hint
 from pathlib import Path
 
 from benchgate import BadInput, Case, Executor, Hopeless, Job, Result, Spec, Status, SubjectError
@@ -21,7 +22,7 @@ from ._threads import Results, in_threads
 
 # Loading a model takes longer than answering a case.
 _START_ALLOWANCE = 10
-_BATCH = 256
+_BATCH, _BATCHES_AHEAD = 256, 8
 _HOST = [sys.executable, "-P", "-m", f"{__package__}._host"]
 
 
@@ -55,15 +56,16 @@ class Isolated(Executor):
         paths = [str(Path(path).absolute()) for path in (*first, *sys.path)]
         greeting = pickle.dumps((paths, cloudpickle.dumps(job)))
         decode = msgspec.json.Decoder(Result | str).decode
-        # Among several children, none may sit on cases that an idle one could take.
-        batch = _BATCH if self.jobs == 1 and not self.paced else 1
 
         def serve(numbers: Iterator[int]) -> Results:
             waiting: deque[int] = deque()
             has_started = False
 
             def more() -> bool:
-                waiting.extend(islice(numbers, batch - len(waiting)))
+                # Batches shrink towards the end, so that no child sits on cases while others idle.
+                share = length_hint(numbers) // (_BATCHES_AHEAD * self.jobs)
+                size = 1 if self.paced else min(max(share, 1), _BATCH)
+                waiting.extend(islice(numbers, max(size - len(waiting), 0)))
                 return bool(waiting)
 
             while more():

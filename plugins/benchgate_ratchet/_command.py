@@ -34,8 +34,8 @@ def measure_command(
 
     Judge the scorecard against main's with `benchgate judge NEW MAIN`, or use --against.
     """
-    from ._rows import rows_of, scorecard
     from ._session import measure
+    from .rows import rows_of, scorecard
 
     if waivers and not against:
         raise BadInput("--waive goes with a verdict: give it with --against, or to `judge`")

@@ -14,7 +14,7 @@ from benchgate.text import one_line, quoted
 from benchgate_process import Child, split_command
 
 from ._registry import SECONDS, Instrument, Metric
-from ._rows import Kind, Side, State
+from .rows import Kind, Side, State
 
 
 @frozen

@@ -11,7 +11,7 @@ from attrs import asdict, frozen
 from benchgate import BadInput, Source, blamed_on, digest, structure
 from benchgate_gates import Config
 
-from ._rows import Better, Kind
+from .rows import Better, Kind
 
 SECONDS = {"s": 1, "ms": 1e3, "us": 1e6, "µs": 1e6}
 _RUNS = {Kind.MEASUREMENT: 15, Kind.COUNT: 3}

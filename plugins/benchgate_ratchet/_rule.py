@@ -6,12 +6,15 @@ from statistics import median
 
 from attrs import evolve, frozen
 
-from benchgate import Check, Rule, Table, Trial
+from benchgate import Check, Ranges, Rule, Table, Trial
 from benchgate.text import count, percent, some
 from benchgate.units import exact
 
-from ._rows import Better, Kind, Row, Standing, State, rows_of, shown
+from .rows import Better, Kind, Row, Standing, State, rows_of, shown
 
+# With this many runs a side the chance is nil, and slow to work out.
+_COUNTLESS = 200
+_MOST_PICTURES = 40
 Defined = tuple[str | None, Row]
 
 
@@ -46,7 +49,7 @@ class Ratchet(Rule):
         for name in trial.waivers:
             findings[name] = _waived(findings[name])
         named = {fate: [n for n, found in findings.items() if found.fate is fate] for fate in Fate}
-        sections = (_table(new, main or {}, findings),)
+        sections = (_table(new, main or {}, findings), *_pictures(new, main or {}, findings))
         if failing := named[Fate.FAILS]:
             reasons = some([f"{name} ({findings[name].why})" for name in failing], 5)
             advice = "Mend each, or have a reviewer give --waive ROW=REASON."
@@ -121,7 +124,8 @@ def _against(row: Row, main: Row, *, redefined: bool) -> Finding:
 
 def _false_alarm(ours: int, theirs: int) -> float:
     """The chance that noise alone puts the worse half of our runs past all of main's."""
-    half = (ours + 1) // 2
+    if (half := (ours + 1) // 2) > _COUNTLESS and theirs > _COUNTLESS:
+        return 0
     return comb(ours, half) / comb(ours + theirs, half)
 
 
@@ -143,3 +147,19 @@ def _table(
 
     rows = [(*cells(n), f"{f.fate}: {f.why}".removesuffix(": ")) for n, f in findings.items()]
     return Table("Rows", ["row", "ours", "main", "rival", "verdict", "ratchet"], rows)
+
+
+def _pictures(
+    new: dict[str, Defined], main: dict[str, Defined], findings: dict[str, Finding]
+) -> list[Ranges]:
+    """Each measurement's runs against main's and the rival's, those that fail first."""
+    pictures = []
+    for name in sorted(new, key=lambda name: findings[name].fate is not Fate.FAILS):
+        row = new[name][1]
+        then = row.main or (main[name][1].ours if name in main else None)
+        sides = {"ours": row.ours, "main": then, "rival": row.rival}
+        runs = {label: side.runs for label, side in sides.items() if side and side.runs}
+        if row.kind is Kind.MEASUREMENT and runs:
+            ranges = [(label, min(each), median(each), max(each)) for label, each in runs.items()]
+            pictures.append(Ranges(f"Runs of {name}", row.unit, ranges))
+    return pictures[:_MOST_PICTURES]

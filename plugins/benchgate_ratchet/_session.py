@@ -14,7 +14,7 @@ from benchgate_git import Checkout
 
 from ._measure import Station, in_turns
 from ._registry import Instrument, Metric, registry
-from ._rows import Row, Side, State
+from .rows import Row, Side, State
 
 
 def measure(

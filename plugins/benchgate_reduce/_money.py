@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from attrs import frozen
 
-from benchgate import BadInput, Refused, Report, Scorecard, Status, Table
+from benchgate import BadInput, Chart, Refused, Report, Scorecard, Status, Table
 from benchgate.text import percent, quoted
 from benchgate.units import exact
 
@@ -67,6 +67,18 @@ class Bill:
     @property
     def saving(self) -> Fraction:
         return 1 - self.replacement / self.incumbent
+
+    def chart(self, prices: Mapping[str, Any]) -> Chart:
+        """From a price of 0 to past where the two lines cross."""
+        kept = self.report.kept_tokens
+        even = (self.incumbent - self.overhead) / kept if kept else 0
+        highest = max(even, prices["replacement_price"], prices["incumbent_price"]) * 5 / 4
+        at = [Fraction(0), prices["replacement_price"], highest]
+        lines = {
+            "replacement": [(float(p * 10**6), float(self.overhead + kept * p)) for p in at],
+            "incumbent": [(float(p * 10**6), float(self.incumbent)) for p in at],
+        }
+        return Chart("Cost against price", "replacement_price, per million tokens", "cost", lines)
 
     @property
     def rows(self) -> list[tuple[str, str]]:

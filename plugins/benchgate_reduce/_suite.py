@@ -18,11 +18,11 @@ from benchgate import (
     Report,
     Result,
     Scorecard,
+    Section,
     Status,
     Subject,
     SubjectError,
     Suite,
-    Table,
 )
 from benchgate.text import one_line, quoted
 from benchgate_suites import __file__ as _suites
@@ -109,11 +109,11 @@ class ReduceBench(Suite):
     @classmethod
     def sections(
         cls, card: Scorecard, base: Scorecard | None, settings: Mapping[str, Any]
-    ) -> Sequence[Table]:
+    ) -> Sequence[Section]:
         bill = None
         with suppress(Refused):
             bill = Bill.of(card, base, settings) if settings.keys() >= set(NEEDED) else None
-        return [summary(Report.of(card), bill)]
+        return [summary(Report.of(card), bill), *([bill.chart(settings)] if bill else [])]
 
 
 def _listed(facts: Sequence[str]) -> str:

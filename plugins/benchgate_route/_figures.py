@@ -3,12 +3,23 @@
 from collections import Counter, defaultdict
 from fractions import Fraction
 
-from benchgate import DEFAULT_TRUST, Outcome, Score, Scorecard, Status, Table
+from benchgate import (
+    DEFAULT_TRUST,
+    Chart,
+    Matrix,
+    Outcome,
+    Score,
+    Scorecard,
+    Section,
+    Status,
+    Table,
+)
 from benchgate.stats import wilson
 
 Tally = Counter[tuple[Status, str, str]]
 _BINS = 10
 _CONFUSIONS_SHOWN = 10
+_LABELS_IN_MATRIX = 12
 
 
 def label_of(outcome: Outcome) -> str:
@@ -38,7 +49,7 @@ def metrics(card: Scorecard) -> dict[str, float]:
     }
 
 
-def sections(card: Scorecard, trust: float | Fraction) -> list[Table]:
+def sections(card: Scorecard, trust: float | Fraction) -> list[Section]:
     if not card.passed + card.failed:
         return []
     score, tally = Score.of(card, trust), _tally(card)
@@ -63,6 +74,8 @@ def sections(card: Scorecard, trust: float | Fraction) -> list[Table]:
             ["label", "taken for", "cases"],
             [(*pair, number) for pair, number in confusions.most_common(_CONFUSIONS_SHOWN)],
         ),
+        _matrix(tally),
+        _reliability(card),
     ]
 
 
@@ -114,12 +127,42 @@ def _macro_f1(labels: dict[str, tuple[float, float, float, float]]) -> float:
     return sum(f1 for *_, f1 in labels.values()) / len(labels)
 
 
-def _calibration_error(card: Scorecard) -> float:
-    """The gap between confidence and accuracy, over ten equal bins weighted by their cases."""
-    gaps: defaultdict[int, float] = defaultdict(float)
+def _bins(card: Scorecard) -> list[tuple[int, float, int]]:
+    """By tenth of confidence: the answers, the sum of their confidences, and the right ones."""
+    cases, confidences, rights = [0] * _BINS, [0.0] * _BINS, [0] * _BINS
     rightness = {Status.PASSED: 1, Status.FAILED: 0}
     for outcome in card.outcomes:
         if (right := rightness.get(outcome.status)) is not None:
             confidence = outcome.values["confidence"]
-            gaps[min(int(confidence * _BINS), _BINS - 1)] += confidence - right
-    return sum(map(abs, gaps.values())) / (card.passed + card.failed)
+            place = min(int(confidence * _BINS), _BINS - 1)
+            cases[place] += 1
+            confidences[place] += confidence
+            rights[place] += right
+    return [each for each in zip(cases, confidences, rights, strict=True) if each[0]]
+
+
+def _calibration_error(card: Scorecard) -> float:
+    return sum(abs(sure - right) for _, sure, right in _bins(card)) / (card.passed + card.failed)
+
+
+def _reliability(card: Scorecard) -> Chart:
+    curve = [(sure / cases, right / cases) for cases, sure, right in _bins(card)]
+    lines = {"this router": curve, "calibrated": [(0.0, 0.0), (1.0, 1.0)]}
+    return Chart("Reliability", "confidence", "share right", lines)
+
+
+def _matrix(tally: Tally) -> Matrix:
+    """The most confused labels, and all other answers in one column."""
+    trouble = Counter({label: 0 for _, label, _ in tally})
+    answered: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for (status, label, answer), number in tally.items():
+        if status in (Status.PASSED, Status.FAILED):
+            answered[label][answer] += number
+            trouble[label] += number * (status is Status.FAILED)
+    labels = sorted(label for label, _ in trouble.most_common(_LABELS_IN_MATRIX))
+    rows = {label: [answered[label][answer] for answer in labels] for label in labels}
+    if any(others := [answered[label].total() - sum(rows[label]) for label in labels]):
+        rows = {label: [*rows[label], n] for label, n in zip(labels, others, strict=True)}
+        labels = [*labels, "(other)"]
+    part = f", for the {len(rows)} most confused" if len(trouble) > len(rows) else ""
+    return Matrix(f"Labels down, answers across{part}", labels, rows)

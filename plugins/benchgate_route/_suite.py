@@ -15,9 +15,9 @@ from benchgate import (
     Prompt,
     Result,
     Scorecard,
+    Section,
     SubjectError,
     Suite,
-    Table,
     digest,
 )
 from benchgate.text import quoted
@@ -79,7 +79,7 @@ class RouteBench(Suite):
     @classmethod
     def sections(
         cls, card: Scorecard, base: Scorecard | None, settings: Mapping[str, Any]
-    ) -> Sequence[Table]:
+    ) -> Sequence[Section]:
         return _figures.sections(card, settings.get("trust", DEFAULT_TRUST))
 
 

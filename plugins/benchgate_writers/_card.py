@@ -3,23 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from benchgate import Scorecard, Status, Table, plugins
+from benchgate import Scorecard, Section, Status, Table, plugins
 from benchgate.stats import wilson
 from benchgate.text import one_line
 
 from ._page import Page, words
+from ._shared import totals
 
 _SHOWN = 5
 
 
-def totals(card: Scorecard) -> str:
-    rate = f" ({card.passed / card.counted:.1%})" if card.counted else ""
-    others = {"errored": card.errors, "skipped": card.skipped, "pending": card.pending}
-    rest = "".join(f", {number:,} {state}" for state, number in others.items() if number)
-    return f"{card.passed:,} of {card.counted:,} passed{rate}{rest}"
-
-
-def draw_card(page: Page, card: Scorecard, sections: Sequence[Table]) -> None:
+def draw_card(page: Page, card: Scorecard, sections: Sequence[Section]) -> None:
     page.line(words(one_line(card.subject), "bold"), words(f" on {card.suite}"))
     # Where a rule aligns its own rows, a pass rate says nothing.
     rules = [plugins().rules.get(spec.partition("=")[0]) for spec in card.rules]

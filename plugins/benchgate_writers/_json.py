@@ -6,7 +6,9 @@ from typing import Any
 
 from attrs import asdict
 
-from benchgate import Answer, Comparison, Scorecard, Table, Verdict, Writer, dumps
+from benchgate import Answer, Comparison, Scorecard, Section, Verdict, Writer, dumps
+
+from ._shared import all_sections
 
 
 class JsonWriter(Writer):
@@ -21,13 +23,11 @@ class JsonWriter(Writer):
         document = each[0] if len(each) == 1 else {"verdict": worst, "gates": each}
         return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
-    def scorecard(self, card: Scorecard, sections: Sequence[Table]) -> str:
+    def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
         return dumps(card)
 
 
 def _verdict(verdict: Verdict) -> dict[str, Any]:
-    tables = [*(s for check in verdict.checks for s in check.sections), *verdict.sections]
-    sections = {table.title: table for table in tables}.values()
     document = {
         "verdict": verdict.verdict,
         "label": verdict.label,
@@ -41,7 +41,9 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
         "comparison": verdict.comparison and _comparison(verdict.comparison),
         "counts_only": verdict.counts_only,
         "notes": verdict.notes,
-        "sections": [asdict(section) for section in sections],
+        "sections": [
+            {"kind": type(s).__name__.lower(), **asdict(s)} for s in all_sections(verdict)
+        ],
     }
     return {key: value for key, value in document.items() if value is not None}
 

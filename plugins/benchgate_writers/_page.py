@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from benchgate import Table
+from benchgate import Section, Table
 from benchgate.text import printable
 
 _WIDTH = 100
@@ -43,8 +43,9 @@ class Page:
             grid.columns[index].justify = "right"
         self._console.print(Padding.indent(grid, 2))
 
-    def table(self, table: Table) -> None:
-        if not table.rows:
+    def table(self, table: Section) -> None:
+        """Figures are left to the writers that can draw them."""
+        if not isinstance(table, Table) or not table.rows:
             return
         self.line()
         self.line(words(f"  {table.title}", "bold"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from benchgate import Scorecard, Table, Verdict, Writer
+from benchgate import Scorecard, Section, Verdict, Writer
 
 
 class TextWriter(Writer):
@@ -17,7 +17,7 @@ class TextWriter(Writer):
         draw_verdicts(page := Page(self.terminal), verdicts)
         return page.text()
 
-    def scorecard(self, card: Scorecard, sections: Sequence[Table]) -> str:
+    def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
         from ._card import draw_card
         from ._page import Page
 

@@ -1,15 +1,14 @@
 """Draw a verdict."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 
 from rich.text import Text
 
 from benchgate import Answer, Comparison, Outcome, Verdict
 from benchgate.text import count, one_line, some
 
-from ._card import totals
 from ._page import Page, words
+from ._shared import about, headline, lead, margin, own_sections, sides
 
 _COLOURS = {
     Answer.PASS: "green",
@@ -30,24 +29,21 @@ def draw_verdicts(page: Page, verdicts: Sequence[Verdict]) -> None:
         page.line()
         worst = Answer.worst(verdict.verdict for verdict in verdicts)
         each = ", ".join(f"{verdict.gate}: {verdict.verdict}" for verdict in verdicts)
-        page.line(_headline(worst), words(f"  over {count(len(verdicts), 'gate')} ({each})"))
+        page.line(
+            _in_colour(worst.upper(), worst),
+            words(f"  over {count(len(verdicts), 'gate')} ({each})"),
+        )
 
 
-def _headline(answer: Answer, label: str | None = None) -> Text:
-    return words(answer.upper() + (f" ({label})" if label else ""), f"bold {_COLOURS[answer]}")
+def _in_colour(text: str, answer: Answer) -> Text:
+    return words(text, f"bold {_COLOURS[answer]}")
 
 
 def _draw(page: Page, verdict: Verdict) -> None:
-    about = [verdict.gate and f"gate {verdict.gate}", verdict.card.suite if verdict.card else None]
-    page.line(
-        _headline(verdict.verdict, verdict.label), words("  " + ", ".join(filter(None, about)))
-    )
-    sides = [("challenger", verdict.card), ("baseline", verdict.base)]
+    page.line(_in_colour(headline(verdict), verdict.verdict), words(f"  {about(verdict)}"))
     page.grid(
-        [words(side, "dim"), words(one_line(card.subject, 80))]
-        + ([words(totals(card))] if verdict.counts_passes else [])
-        for side, card in sides
-        if card
+        [words(side, "dim"), *(words(one_line(cell, 80)) for cell in rest)]
+        for side, *rest in sides(verdict)
     )
     if verdict.card:
         page.line()
@@ -58,9 +54,8 @@ def _draw(page: Page, verdict: Verdict) -> None:
     if verdict.comparison:
         page.line()
         page.grid(_evidence(verdict, verdict.comparison))
-    for check in verdict.checks:
-        for section in check.sections:
-            page.table(section)
+    for section in own_sections(verdict):
+        page.table(section)
     if verdict.notes:
         page.line()
         page.grid([words("note", "dim"), words(note)] for note in verdict.notes)
@@ -68,12 +63,10 @@ def _draw(page: Page, verdict: Verdict) -> None:
 
 def _evidence(verdict: Verdict, comparison: Comparison) -> list[list[Text]]:
     low, high = comparison.interval
-    lead = float(comparison.difference)
-    margin = next((check.margin for check in verdict.checks if check.margin), None)
-    figures = f"{lead * 100:+.2f} points, 95% interval {low * 100:+.2f} to {high * 100:+.2f}"
+    bar = _bar(low, float(comparison.difference), high, margin(verdict), _COLOURS[verdict.verdict])
     rows = [
-        ("lead", words(figures)),
-        ("", _bar(low, lead, high, margin, _COLOURS[verdict.verdict])),
+        ("lead", words(lead(comparison))),
+        ("", bar),
         *_lost(comparison.lost),
         (f"gained {len(comparison.gained):,}", words(some([o.name for o in comparison.gained], 2))),
     ]
@@ -89,9 +82,9 @@ def _lost(lost: Sequence[Outcome]) -> list[tuple[str, Text]]:
     return [("" if n else f"lost {len(lost):,}", words(line)) for n, line in enumerate(lines)]
 
 
-def _bar(low: float, lead: float, high: float, margin: Fraction | None, colour: str) -> Text:
+def _bar(low: float, lead: float, high: float, margin: float, colour: str) -> Text:
     """The interval on an axis that also holds 0 and the margin."""
-    marks = [low, high, 0, float(margin or 0)]
+    marks = [low, high, 0, margin]
     start, span = min(marks), max(marks) - min(marks)
 
     def place(value: float) -> int:
@@ -99,9 +92,9 @@ def _bar(low: float, lead: float, high: float, margin: Fraction | None, colour: 
 
     cells = ["━" if place(low) <= cell <= place(high) else "─" for cell in range(_BAR)]
     if margin:
-        cells[place(float(margin))] = "┊"
+        cells[place(margin)] = "┊"
     cells[place(lead)] = "●"
     cells[place(0)] = "0"
     bar = Text("".join(cells))
     bar.stylize(colour, place(low), place(high) + 1)
-    return bar.append(f"  ┊ margin {float(margin) * 100:+g}" if margin else "", "dim")
+    return bar.append(f"  ┊ margin {margin * 100:+g}" if margin else "", "dim")

@@ -34,7 +34,7 @@ def log():
 
 
 def test_as_a_reducer_with_a_prompt_of_our_own():
-    write("prompt.txt", "Repeat the user's message.")
+    write("prompt.txt", "Answer yes or no: is the user's message about an error?")
     [outcome] = run("reduce-bench", log(), "prompt=prompt.txt max_tokens=300").outcomes
     assert outcome.status != "error", outcome.detail
     assert outcome.usage.input_tokens > 10

@@ -1,0 +1,137 @@
+"""One page that works offline."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from benchgate import (
+    Answer,
+    Chart,
+    Comparison,
+    Matrix,
+    Ranges,
+    Scorecard,
+    Section,
+    Table,
+    Verdict,
+    Writer,
+)
+from benchgate.text import count, printable
+
+from . import _svg
+from ._shared import about, all_sections, headline, lead, margin, sides, totals
+from ._svg import safe
+
+_MOST_ROWS = 500
+
+
+class HtmlWriter(Writer):
+    """One page that works offline, with charts and a searchable table of flipped cases."""
+
+    name = "html"
+    suffixes = (".html",)
+
+    def verdicts(self, verdicts: Sequence[Verdict]) -> str:
+        worst = Answer.worst(verdict.verdict for verdict in verdicts)
+        top = f'<h1 class="{worst}">{worst.upper()} over {count(len(verdicts), "gate")}</h1>'
+        body = "".join(part for verdict in verdicts for part in _verdict(verdict))
+        return _page(worst.upper(), top * (len(verdicts) > 1) + body)
+
+    def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
+        title = f"{card.subject} on {card.suite}"
+        return _page(title, f"<h1>{safe(title)}</h1><p>{totals(card)}</p>{_sections(sections)}")
+
+
+def _page(title: str, body: str) -> str:
+    style, script = (
+        Path(__file__).with_name(f"page.{end}").read_text("utf-8") for end in ("css", "js")
+    )
+    allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{allowed}'"
+    return (
+        '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{safe(title)}: benchgate</title><style>{style}</style>"
+        f"<main>{body}</main><script>{script}</script></html>\n"
+    )
+
+
+def _verdict(verdict: Verdict) -> Iterator[str]:
+    yield f'<h1 class="{verdict.verdict}">{safe(headline(verdict))} '
+    yield f"<small>{safe(about(verdict))}</small></h1>"
+    yield _table(Table("", [], list(sides(verdict))))
+    yield "<h2>Rules</h2><table>"
+    for check in verdict.checks:
+        yield f'<tr><td class="{check.verdict}">{check.verdict}'
+        yield f"<th>{safe(check.rule)}<td>{safe(check.reason)}"
+    yield "</table>"
+    yield from (f'<p class="note">{safe(note)}</p>' for note in verdict.notes)
+    if found := verdict.comparison:
+        low, high = (100 * bound for bound in found.interval)
+        marks = {"0": 0.0} | ({f"margin {100 * m:+g}": 100 * m} if (m := margin(verdict)) else {})
+        row = ("lead", low, float(100 * found.difference), high)
+        yield f"<h2>Lead: {lead(found)}</h2>"
+        yield _svg.ranges(Ranges(lead(found), "points", [row], marks))
+        yield _flipped(found)
+    yield _sections(all_sections(verdict))
+
+
+def _flipped(found: Comparison) -> str:
+    """As data, of which the script shows a page at a time."""
+    rows = [
+        [change, printable(outcome.name), printable(outcome.detail)]
+        for change, outcomes in (("lost", found.lost), ("gained", found.gained))
+        for outcome in outcomes
+    ]
+    data = json.dumps(rows, separators=(",", ":")).replace("<", "\\u003c")
+    return (
+        f'<section class="flipped"><h2>{len(found.lost):,} lost, {len(found.gained):,} gained</h2>'
+        '<label>Search <input type="search"></label> <output></output>'
+        '<div class="scroll" tabindex="0">'
+        "<table><thead><tr><th>change<th>case<th>detail<tbody></table></div>"
+        f'<button>Show more</button><script type="application/json">{data}</script></section>'
+    )
+
+
+def _sections(sections: Sequence[Section]) -> str:
+    drawn = [
+        f'<section class="{type(each).__name__.lower()}">'
+        f"<h2>{safe(each.title)}</h2>{body}</section>"
+        for each in sections
+        if (body := _section(each))
+    ]
+    return f'<div class="sections">{"".join(drawn)}</div>'
+
+
+def _section(section: Section) -> str:
+    match section:
+        case Chart():
+            return _svg.chart(section) if any(section.lines.values()) else ""
+        case Ranges():
+            return _svg.ranges(section) if section.rows else ""
+        case Matrix():
+            return _matrix(section)
+        case Table():
+            return _table(section) if section.rows else ""
+
+
+def _table(table: Table) -> str:
+    head = "".join(f"<th>{safe(name)}" for name in table.columns) if any(table.columns) else ""
+    rows = "".join(
+        "<tr>" + "".join(f"<td>{safe(cell)}" for cell in row) for row in table.rows[:_MOST_ROWS]
+    )
+    more = f"<p>and {len(table.rows) - _MOST_ROWS:,} more</p>" if table.rows[_MOST_ROWS:] else ""
+    focus = ' tabindex="0"' if table.title else ""
+    return f'<div class="scroll"{focus}><table>{head and f"<tr>{head}"}{rows}</table></div>{more}'
+
+
+def _matrix(matrix: Matrix) -> str:
+    def cells(row: Sequence[int]) -> str:
+        return "".join(f'<td style="--share:{n / max(sum(row), 1):.0%}">{n or ""}' for n in row)
+
+    head = "".join(f'<th scope="col"><span>{safe(name)}</span>' for name in matrix.columns)
+    rows = (f'<tr><th scope="row">{safe(name)}{cells(row)}' for name, row in matrix.rows.items())
+    return f'<div class="scroll" tabindex="0"><table><tr><td>{head}{"".join(rows)}</table></div>'

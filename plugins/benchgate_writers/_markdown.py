@@ -1,0 +1,71 @@
+"""The form for a pull request."""
+
+from collections.abc import Iterator, Sequence
+
+from benchgate import Answer, Outcome, Scorecard, Section, Table, Verdict, Writer
+from benchgate.text import count, markdown, one_line
+
+from ._shared import about, headline, lead, own_sections, sides, totals
+
+_MARKS = {Answer.PASS: "✅", Answer.FAIL: "❌", Answer.REFUSED: "⛔", Answer.INCONCLUSIVE: "⚠️"}
+# GitHub cuts a comment at 65,536 characters.
+_MOST_ROWS = 20
+
+
+class MarkdownWriter(Writer):
+    """For a pull request. It is also appended to GITHUB_STEP_SUMMARY, where that is set."""
+
+    name = "markdown"
+    suffixes = (".md",)
+    appends_to = "GITHUB_STEP_SUMMARY"
+
+    def verdicts(self, verdicts: Sequence[Verdict]) -> str:
+        worst = Answer.worst(verdict.verdict for verdict in verdicts)
+        top = [f"# {_MARKS[worst]} {worst.upper()} over {count(len(verdicts), 'gate')}"] * (
+            len(verdicts) > 1
+        )
+        return "\n\n".join([*top, *(part for each in verdicts for part in _verdict(each))]) + "\n"
+
+    def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
+        title = f"## {markdown(card.subject)} on {markdown(card.suite)}"
+        return "\n\n".join([title, totals(card), *_tables(sections)]) + "\n"
+
+
+def _verdict(verdict: Verdict) -> Iterator[str]:
+    yield f"## {_MARKS[verdict.verdict]} {markdown(headline(verdict))}: {markdown(about(verdict))}"
+    yield "\n".join(
+        f"- {side}: {markdown(one_line(', '.join(rest)))}" for side, *rest in sides(verdict)
+    )
+    checks = [(f"{_MARKS[c.verdict]} {c.verdict}", c.rule, c.reason) for c in verdict.checks]
+    yield _table(Table("", ["verdict", "rule", "reason"], checks), 1000)
+    yield from (f"> {markdown(note)}" for note in verdict.notes)
+    if found := verdict.comparison:
+        yield f"**Lead:** {lead(found)}, over {count(found.cases)}"
+        yield from _tables([_cases("Lost", found.lost), _cases("Gained", found.gained)])
+    yield from _tables(own_sections(verdict))
+
+
+def _cases(title: str, outcomes: Sequence[Outcome]) -> Table:
+    details = any(outcome.detail for outcome in outcomes)
+    rows = [(outcome.name, outcome.detail)[: 1 + details] for outcome in outcomes]
+    return Table(f"{title}: {len(outcomes):,}", ["case", "detail"][: 1 + details], rows)
+
+
+def _tables(sections: Sequence[Section]) -> Iterator[str]:
+    for table in sections:
+        if isinstance(table, Table) and table.rows:
+            yield f"### {markdown(table.title)}"
+            yield _table(table, 200)
+
+
+def _table(table: Table, widest: int) -> str:
+    def line(cells: Sequence[object]) -> str:
+        return f"| {' | '.join(markdown(one_line(str(cell), widest)) for cell in cells)} |"
+
+    lines = [
+        line(table.columns),
+        "|" + "---|" * len(table.columns),
+        *map(line, table.rows[:_MOST_ROWS]),
+    ]
+    more = len(table.rows) - _MOST_ROWS
+    return "\n".join(lines) + (f"\n\nand {more:,} more" if more > 0 else "")

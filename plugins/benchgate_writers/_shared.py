@@ -1,0 +1,45 @@
+"""What every form of a verdict says alike."""
+
+from collections.abc import Iterator
+
+from benchgate import Comparison, Scorecard, Section, Verdict
+
+
+def totals(card: Scorecard) -> str:
+    rate = f" ({card.passed / card.counted:.1%})" if card.counted else ""
+    others = {"errored": card.errors, "skipped": card.skipped, "pending": card.pending}
+    rest = "".join(f", {number:,} {state}" for state, number in others.items() if number)
+    return f"{card.passed:,} of {card.counted:,} passed{rate}{rest}"
+
+
+def headline(verdict: Verdict) -> str:
+    return verdict.verdict.upper() + (f" ({verdict.label})" if verdict.label else "")
+
+
+def about(verdict: Verdict) -> str:
+    parts = [verdict.gate and f"gate {verdict.gate}", verdict.card.suite if verdict.card else None]
+    return ", ".join(filter(None, parts))
+
+
+def sides(verdict: Verdict) -> Iterator[tuple[str, ...]]:
+    for side, card in (("challenger", verdict.card), ("baseline", verdict.base)):
+        if card:
+            yield side, card.subject, *([totals(card)] if verdict.counts_passes else [])
+
+
+def lead(comparison: Comparison) -> str:
+    points, low, high = (float(x) * 100 for x in (comparison.difference, *comparison.interval))
+    return f"{points:+.2f} points, 95% interval {low:+.2f} to {high:+.2f}"
+
+
+def margin(verdict: Verdict) -> float:
+    return float(next((check.margin for check in verdict.checks if check.margin), 0))
+
+
+def own_sections(verdict: Verdict) -> list[Section]:
+    """Those that explain its checks."""
+    return [section for check in verdict.checks for section in check.sections]
+
+
+def all_sections(verdict: Verdict) -> list[Section]:
+    return list({each.title: each for each in (*own_sections(verdict), *verdict.sections)}.values())
