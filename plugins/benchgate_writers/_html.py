@@ -100,7 +100,7 @@ def _sections(sections: Sequence[Section]) -> str:
     drawn = [
         f'<section class="{type(each).__name__.lower()}">'
         f"<h2>{safe(each.title)}</h2>{body}</section>"
-        for each in sections
+        for each in sorted(sections, key=lambda each: isinstance(each, Table))
         if (body := _section(each))
     ]
     return f'<div class="sections">{"".join(drawn)}</div>'
