@@ -91,6 +91,13 @@ def falsify(session: nox.Session) -> None:
     session.run("python", "tests/falsify/run.py", *session.posargs)
 
 
+@nox.session(python=False)
+def mutate(session: nox.Session) -> None:
+    """List the mutations of the records, rules and statistics that no test notices."""
+    session.run("python", "-m", "pip", "install", "--quiet", "cosmic-ray")
+    session.run("python", "tests/falsify/mutate.py", *session.posargs)
+
+
 @nox.session
 def asan(session: nox.Session) -> None:
     """Run the sandbox's tests on a build with AddressSanitizer."""

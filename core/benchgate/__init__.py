@@ -10,6 +10,7 @@ from ._metrics import with_metrics
 from ._pairing import Comparison, pair
 from ._plan import Plan
 from ._policy import Policy
+from ._project import config_in, find_config
 from ._provenance import provenance, redactor
 from ._registry import plugins
 from ._report import Report
@@ -64,11 +65,13 @@ __all__ = [
     "Verdict",
     "Writer",
     "blamed_on",
+    "config_in",
     "configure",
     "describe",
     "digest",
     "dumps",
     "explain",
+    "find_config",
     "hookimpl",
     "judge",
     "load",

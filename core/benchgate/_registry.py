@@ -1,6 +1,8 @@
 """Load the installed plugins one at a time, and look up what they register."""
 
-from functools import cache, cached_property
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pluggy
@@ -8,8 +10,9 @@ import pluggy
 from ._errors import BadInput, explain
 from ._hooks import Hooks, Reader, Writer
 from ._job import Executor
+from ._project import config_in, find_config
 from ._rule import Rule
-from ._subject import Subject
+from ._subject import Subject, run_file
 from ._suite import Suite
 from .text import unknown
 
@@ -48,19 +51,41 @@ class Registry:
         self._entries = sorted(entry_points(group="benchgate"), key=lambda entry: entry.value)
         self._manager = pluggy.PluginManager("benchgate")
         self._manager.add_hookspecs(Hooks)
+        self._files: set[Path] = set()
         for entry in self._entries:
-            owner = f"{entry.name} ({entry.value})"
-            try:
-                plugin = entry.load()
-            except (Exception, SystemExit) as error:
-                self.broken[owner] = explain(error)
-                continue
-            try:
-                self._manager.register(plugin, owner)
-                self._manager.check_pending()
-            except (pluggy.PluginValidationError, ValueError) as error:
-                hooks = ", ".join(name for name in vars(Hooks) if name.startswith("benchgate_"))
-                raise BadInput(f"plugin {owner}: {error}. The hooks are {hooks}.") from None
+            self._load(f"{entry.name} ({entry.value})", entry.load)
+
+    def load_local(self, config: Path | None = None) -> None:
+        """Load the files under `plugins` in this configuration, or in the nearest."""
+        try:
+            config = config or find_config()
+            listed = dict(config_in(config) or {}).get("plugins", []) if config else []
+        # A command that needs the configuration will say what is wrong with it.
+        except (ValueError, TypeError, AttributeError):
+            return
+        if not isinstance(listed, list) or not all(str(name).endswith(".py") for name in listed):
+            raise BadInput(f"{config}: plugins: expected a list of .py files")
+        for name in listed:
+            if config and (file := (config.parent / name).resolve()) not in self._files:
+                self._files.add(file)
+                self._load(name, partial(_local, file))
+                for kind in [
+                    key for key, found in vars(self).items() if isinstance(found, Catalogue)
+                ]:
+                    delattr(self, kind)
+
+    def _load(self, owner: str, load: Callable[[], object]) -> None:
+        try:
+            plugin = load()
+        except (Exception, SystemExit) as error:
+            self.broken[owner] = explain(error)
+            return
+        try:
+            self._manager.register(plugin, owner)
+            self._manager.check_pending()
+        except (pluggy.PluginValidationError, ValueError) as error:
+            hooks = ", ".join(name for name in vars(Hooks) if name.startswith("benchgate_"))
+            raise BadInput(f"plugin {owner}: {error}. The hooks are {hooks}.") from None
 
     @property
     def trouble(self) -> str:
@@ -115,7 +140,17 @@ class Registry:
         return catalogue
 
 
+def _local(file: Path) -> object:
+    import cloudpickle
+
+    module = run_file(file)
+    # A child process could not import it by name.
+    cloudpickle.register_pickle_by_value(module)
+    return module
+
+
 @cache
 def plugins() -> Registry:
-    """The plugins of the `benchgate` entry-point group, ours among them."""
-    return Registry()
+    """The plugins of the `benchgate` entry-point group, ours among them, and the project's own."""
+    (registry := Registry()).load_local()
+    return registry

@@ -127,7 +127,7 @@ def _imported(spec: Spec) -> Callable[..., Any]:
     folder = str((spec.root / where).parent if is_file else spec.root)
     sys.path[:0] = [path for path in (folder, str(spec.root)) if path not in sys.path]
     try:
-        found = _run_file(spec.root / where) if is_file else importlib.import_module(where)
+        found = run_file(spec.root / where) if is_file else importlib.import_module(where)
         for attribute in name.split("."):
             found = getattr(found, attribute)
     except (Exception, SystemExit) as error:
@@ -138,7 +138,7 @@ def _imported(spec: Spec) -> Callable[..., Any]:
     return function
 
 
-def _run_file(path: Path) -> Any:
+def run_file(path: Path) -> Any:
     # Two subjects may both be called router.py.
     name = path.stem if path.stem not in sys.modules else f"{path.stem}_{digest(str(path))}"
     found = importlib.util.spec_from_file_location(name, path)

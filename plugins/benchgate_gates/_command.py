@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from benchgate import BadInput, Verdict, cli
+from benchgate import BadInput, Verdict, cli, plugins
 from benchgate.text import quoted, unknown
 
 from ._config import config_option
@@ -46,6 +46,8 @@ def gate_command(
     output, options = cli.Output(format_name, out), Options(**given)
     verdicts: list[Verdict] = []
     with terms(config, policy_from) as found, ExitStack() as cleanup:
+        if found.pinned is None:
+            plugins().load_local(found.config.path)
         known = found.config.gate_names()
         for name in set(names) - set(known):
             raise BadInput(f"{found.config.path}: {unknown('gate', name, known)}")

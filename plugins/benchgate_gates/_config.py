@@ -1,4 +1,4 @@
-"""Find and read `benchgate.toml`, or `[tool.benchgate]` in `pyproject.toml`."""
+"""The gates in a project's configuration."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from typing import Any
 import click
 from attrs import field, frozen
 
-from benchgate import BadInput, Source, blamed_on, cli, structure
+from benchgate import BadInput, blamed_on, cli, config_in, find_config, structure
 from benchgate.text import quoted
 
 # A gate's name becomes that of a folder and of a nox session.
@@ -36,6 +36,8 @@ class Gate:
 @frozen
 class _Tables:
     gates: Mapping[str, Gate] = field(factory=dict)
+    # Loaded by the core, before any command.
+    plugins: tuple[str, ...] = ()
     # The ratchet's registry, which `measure` reads.
     metrics: Mapping[str, Any] = field(factory=dict)
 
@@ -57,8 +59,12 @@ class Config:
 
 def read_config(path: Path | None = None, start: Path = Path(), top: Path | None = None) -> Config:
     """Read `path`, or else the nearest configuration from `start` up to the repository's `top`."""
-    path = path or _nearest(start, top)
-    tables = _tables(path)
+    if (path := path or find_config(start, top)) is None:
+        raise NoConfig(
+            "no gate is configured: found no benchgate.toml, and no [tool.benchgate] in a "
+            "pyproject.toml. Add [gates.NAME] with a suite, a challenger and a baseline."
+        )
+    tables = config_in(path)
     with blamed_on(path):
         found = structure(tables or {}, _Tables)
         for name in found.gates:
@@ -69,25 +75,3 @@ def read_config(path: Path | None = None, start: Path = Path(), top: Path | None
 
 class NoConfig(BadInput):
     pass
-
-
-def _nearest(start: Path, top: Path | None) -> Path:
-    for folder in (start, *start.absolute().parents):
-        files = (folder / "benchgate.toml", folder / "pyproject.toml")
-        found = [file for file in files if file.is_file() and _tables(file) is not None]
-        if found[1:]:
-            raise BadInput(f"both {found[0]} and {found[1]} configure benchgate; keep one")
-        if found:
-            return found[0]
-        # Above the repository, any configuration is another project's.
-        if folder == top or (folder / ".git").exists():
-            break
-    raise NoConfig(
-        "no gate is configured: found no benchgate.toml, and no [tool.benchgate] in a "
-        "pyproject.toml. Add [gates.NAME] with a suite, a challenger and a baseline."
-    )
-
-
-def _tables(path: Path) -> Any:
-    document = Source(path).toml
-    return document.get("tool", {}).get("benchgate") if path.name == "pyproject.toml" else document

@@ -1,0 +1,186 @@
+"""What a suite's author relies on: the manual, the scaffold, the kit and the fixture."""
+
+import itertools
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import benchgate
+from benchgate import Case, Result, Suite
+from benchgate.testing import check_suite
+from helpers import ROOT, first_word, requests_file, write
+from repair import task
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BIN = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def blocks(page, *languages):
+    found = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", (ROOT / page).read_text())
+    return [text for language, text in found if language in languages]
+
+
+def shell(script):
+    done = subprocess.run(
+        ["sh", "-ec", script], env=os.environ | BIN, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_tutorial_runs_as_it_is_written():
+    for block in blocks("docs/tutorial.md", "python", "json", "toml"):
+        name, _, text = block.partition("\n")
+        write(name.split()[1], text)
+    said = shell("".join(blocks("docs/tutorial.md", "sh")))
+    assert all(words in said for words in ("PASS", "gained 4", "not of type 'integer'", "2 passed"))
+
+
+def test_the_manuals_commands_on_bundled_cases_run():
+    [_, fitters] = blocks("docs/pushblock.md", "sh")
+    assert "PASS" in shell(fitters)
+    write(
+        "myapp/router.py",
+        "learned = lambda t: (t.split()[0], 0.9)\nrules = lambda t: ('chat', 0.5)",
+    )
+    requests_file("requests.csv")
+    assert "By label" in shell(blocks("docs/route-bench.md", "sh")[0])
+
+
+def test_the_manuals_python_runs():
+    import numpy as np
+
+    benchgate.save(
+        benchgate.run("route-bench", lambda _: ("chat", 0.1), requests_file("requests.csv")),
+        "base.json",
+    )
+    exec(blocks("README.md", "python")[0], {"classify": first_word})
+    given = {"actions": np.zeros((1, 64), int), "policies": np.zeros((1, 294))}
+    for block in blocks("docs/pushblock.md", "python"):
+        exec(block, given)
+    assert benchgate.run("pushblock", given["fit"], settings={"budget": 8}).errors == 0
+    steps = blocks("docs/agent-bench.md", "python")[0].replace(
+        "Environment()", f"Environment({task()!r})"
+    )
+    exec(steps, given)
+    assert given["reward"].value == 0
+
+
+def test_every_command_and_option_in_the_manual_exists():
+    commands = benchgate.plugins().commands
+    lines = "\n".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", "")
+    for name, rest in re.findall(r"(?m)^benchgate (\S+)([^#\n]*)", lines):
+        known = {option for parameter in commands[name].params for option in parameter.opts}
+        assert set(re.findall(r" (--[\w-]+)", re.sub("'.*?'", "", rest))) <= known
+    manual = "".join(page.read_text() for page in PAGES)
+    assert [name for name in commands if f"benchgate {name}" not in manual] == []
+
+
+def test_every_hook_and_rule_is_documented():
+    hooks = re.findall(r"def (benchgate_\w+)", (ROOT / "core/benchgate/_hooks.py").read_text())
+    assert len(hooks) >= 7
+    assert [h for h in hooks if f"| `{h}` |" not in (ROOT / "docs/plugins.md").read_text()] == []
+    manual = "".join(page.read_text() for page in PAGES)
+    assert [
+        rule for rule in benchgate.plugins().rules if not re.search(f"[` ]{rule}[`=]", manual)
+    ] == []
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_a_new_suite_installs_and_passes_its_own_tests(cli, spawn, tmp_path):
+    assert cli("new-suite", "my-json").code == 0
+    options = ["-q", "--no-deps", "--no-build-isolation", "--target", "site", "./my-json"]
+    assert spawn("install", *options, module="pip").code == 0
+    installed = {"PYTHONPATH": str(tmp_path / "site")}
+    assert "my-json" in spawn("list", **installed).out
+    assert spawn("run", "my-json", "--subject", "baseline", **installed).json["passed"] == 1
+    assert "2 passed" in spawn("my-json", module="pytest", **installed).out
+    for name in ("my-json", "route-bench", "../up", "Two Words"):
+        assert cli("new-suite", name).code == 2
+
+
+def test_a_local_plugin_of_another_configuration(spawn):
+    write("evals/plurals.py", blocks("docs/plugins.md", "python")[0])
+    write("evals/mine.py", "plural = lambda word: word + ('s' if word == 'cat' else 'es')")
+    gate = '[gates.g]\nsuite = "plurals"\nchallenger = "mine:plural"\nbaseline = "add-s"'
+    write("evals/benchgate.toml", f'plugins = ["plurals.py", "gone.py"]\n{gate}')
+    ran = spawn("gate", "--config", "evals/benchgate.toml")
+    assert (ran.code, "the plugin gone.py is broken" in ran.err) == (0, True)
+
+
+@pytest.mark.parametrize("suite", benchgate.plugins().suites)
+def test_our_suites_conform(suite):
+    prices = {"incumbent_price": 1, "replacement_price": 1} if suite == "reduce-bench" else None
+    check_suite(suite, judge_settings=prices, sample=2)
+
+
+class Sound(Suite):
+    name = "sound"
+
+    def cases(self, source):
+        return [Case(word, word, word.upper()) for word in "abc"]
+
+    def score(self, case, subject):
+        return Result(subject(case.input).value == case.expected)
+
+
+def forgiving(self, case, subject):
+    try:
+        return Sound.score(self, case, subject)
+    except RuntimeError:
+        return Result(False)
+
+
+TICKS = itertools.count()
+
+
+@pytest.mark.parametrize(
+    ("flaw", "message"),
+    [
+        ({"cases": lambda *_: [Case(str(next(TICKS)), "a")]}, "ids differ"),
+        ({"cases": lambda *_: [Case("a", "a")] * 2}, "'a' is repeated"),
+        ({"cases": lambda *_: [Case("a", next(TICKS))]}, "digests differ"),
+        ({"cases": lambda *_: [Case(w, w, digest="same") for w in "ab"]}, "shares its digest"),
+        ({"cases": lambda *_: [Case(w, w * 2, digest=w) for w in "ab"]}, "follows its id"),
+        (
+            {
+                "cases": lambda *_: [Case("a", object(), digest="x")],
+                "score": lambda *_: Result(True),
+            },
+            "not follow its",
+        ),
+        ({"score": forgiving}, "let its exception through"),
+        ({"score": lambda *_: True}, "must score a case as a Result"),
+        ({"version": 2}, "does not meet the schema"),
+        ({"guards": ("not-installed",)}, "is not installed"),
+    ],
+)
+def test_a_broken_suite_fails_the_kit(flaw, message):
+    check_suite(Sound, str.upper)
+    changed = write("changed", "") if "follow its" in message else None
+    with pytest.raises(AssertionError, match=message):
+        check_suite(type("Broken", (Sound,), flaw), str.upper, changed_cases=changed)
+
+
+def test_the_fixture_fails_a_test_with_the_whole_verdict(pytester):
+    pytester.makepyfile(
+        """
+        import sys
+        def test_others_do_not_pay_for_it():
+            assert "benchgate" not in sys.modules
+        def test_gate(benchgate_gate):
+            benchgate_gate("route-bench", lambda text: ("chat", 0.9), "keywords")
+        """
+    )
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["FAIL  route-bench", "*beats=10pt*trails by*", "*95% interval*"])
