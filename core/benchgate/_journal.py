@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from io import FileIO
+from itertools import count
 from pathlib import Path
 
 from ._errors import BadInput, blamed_on
@@ -76,7 +77,8 @@ class Journal:
         """Only now, so that a run which cannot start leaves an earlier journal as it was."""
         self._file.seek(0)
         if earlier := self._file.readall():
-            Path(f"{self._file.name}.previous").write_bytes(earlier)
+            names = (Path(f"{self._file.name}.previous{n or ''}") for n in count())
+            next(name for name in names if not name.exists()).write_bytes(earlier)
         self._file.truncate(0)
         self._is_ours = True
         header = json.dumps({"journal": VERSION, **self._terms}).encode()

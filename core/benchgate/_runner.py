@@ -15,7 +15,7 @@ from ._job import Job, plain
 from ._journal import Journal, journal_for
 from ._metrics import with_metrics
 from ._plan import Plan
-from ._provenance import provenance, redactor
+from ._provenance import provenance, redactor, uncommitted
 from ._registry import plugins
 from ._scorecard import Definition, Outcome, Scorecard, Status, digest
 from ._store import save
@@ -80,11 +80,15 @@ class Run:
         plan = self._plan
         cases = zip(plan.cases, plan.digests, strict=True)
         listed = "\n".join(f"{c.id!r} {content} {c.group!r} {c.must_pass}" for c, content in cases)
-        return {
+        parts = {
             "cases": digest(listed),
             "settings": digest(plan.suite.name, self._definition.digest, plan.repeats),
             "subject": digest(self.subject, *self._job.sources()),
         }
+        # It stands for whatever the subject imports.
+        if commit := self.provenance["commit"]:
+            parts["repository's code"] = digest(commit, uncommitted(plan.root))
+        return parts
 
     @contextmanager
     def kept_in(

@@ -27,14 +27,19 @@ class Checkout:
         return self.tree / path.relative_to(self.copy)
 
     def environment(self, project: Path) -> dict[str, str]:
-        """Variables under which any Python imports the copy's code, however ours is installed."""
+        """Variables under which the copy's programs run and its modules are imported, not ours."""
         first = [
             Path(__file__).with_name("redirect"),
             self.there(project / "src"),
             self.there(project),
         ]
         paths = [*map(str, first), os.environ.get("PYTHONPATH", "")]
+        programs = [
+            str(there) if (there := self.there(Path(folder).resolve())).is_dir() else folder
+            for folder in os.get_exec_path()
+        ]
         return {
+            "PATH": os.pathsep.join(programs),
             "PYTHONPATH": os.pathsep.join(filter(None, paths)),
             "BENCHGATE_REDIRECT": json.dumps([str(self.tree), str(self.copy)]),
         }

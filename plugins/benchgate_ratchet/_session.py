@@ -59,6 +59,8 @@ def measure(
         sides = in_turns(metric, stations, tick)
         if name in ours and (edited := _edited(metric, terms)):
             sides["ours"] = Side(State.ERROR, detail=f"{edited} differs from that of {terms.ref}")
+        if name in theirs and (excuse := _excuse(metric, theirs[name], sides["ours"])):
+            sides["ours"] = Side(State.ERROR, detail=excuse)
         row = Row(
             metric.kind, metric.better, metric.unit, metric.due, sides["ours"], sides["rival"]
         )
@@ -85,6 +87,19 @@ def _lay_files(metric: Metric | None, source: Path, target: Path, main: Checkout
             file.parent.mkdir(parents=True, exist_ok=True)
             file.unlink(missing_ok=True)
             shutil.copy(source / name, file)
+
+
+def _excuse(metric: Metric, mains: Metric, ours: Side) -> str | None:
+    """An edit that measuring main by our definition would not expose."""
+    if metric.better is not mains.better:
+        return f"better is {metric.better} here, and {mains.better} on main"
+    lacks = ours.state in (State.MISSING_SECRET, State.NO_PREVIEW)
+    if lacks and (metric.ours.secrets, metric.ours.preview) != (
+        mains.ours.secrets,
+        mains.ours.preview,
+    ):
+        return f"{ours.state}, which main's row does not ask for"
+    return None
 
 
 def _edited(metric: Metric, terms: Terms) -> str | None:

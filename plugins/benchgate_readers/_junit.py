@@ -52,6 +52,8 @@ class JUnit(Foreign):
         lacks = [unfinished("tests are counted, and not listed")] * bool(
             short and not _is_pytests(suites)
         )
+        if any(suite.find("error") is not None for suite in suites):
+            lacks = [unfinished("a suite could not be run")]
         return self.card(source.path.name, [*found.values(), *lacks])
 
 

@@ -76,4 +76,5 @@ def _identity(path: Path, card: Scorecard) -> Mapping[str, object]:
         "settings": (parts.get("settings"), card.suite, card.definition, card.rules, card.guards),
         "subject": (parts.get("subject"), card.subject),
         "commit": card.provenance.get("commit"),
+        "repository's code": parts.get("repository's code"),
     }

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from benchgate import load
-from helpers import ROOT, requests_file, write
+from helpers import ROOT, commit, requests_file, write
 
 # It logs each call. If `stop` exists, it sends the signal in it to benchgate at the call in it.
 ROUTER = """
@@ -147,7 +147,26 @@ def test_a_fresh_run_sets_an_unfinished_one_aside(cli):
     unfinished = Path("card.json.journal").read_bytes()
     assert cli(*RUN, "--subject", "none:route").code == 2
     assert cli(*RUN).code == 0
+    write("card.json.journal", "a later one")
+    assert cli(*RUN).code == 0
     assert Path("card.json.journal.previous").read_bytes() == unfinished
+    assert Path("card.json.journal.previous1").read_text() == "a later one"
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_outcomes_of_other_code_are_not_reused(cli, is_committed):
+    write("helper.py", "WORKS = True")
+    commit()
+    cli(*RUN)
+    cli(*RUN, "--shard", "1/2", "--out", "1.json")
+    assert cli(*RUN, "--resume").code == 0
+    write("helper.py", "WORKS = False")
+    if is_committed:
+        commit()
+    cli(*RUN, "--shard", "2/2", "--out", "2.json")
+    for ran in cli(*RUN, "--resume"), cli("merge", "1.json", "2.json", "--out", "all.json"):
+        assert ran.code != 0
+        assert "repository's code" in ran.said
 
 
 def test_two_runs_cannot_share_a_journal(cli):

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -244,6 +245,28 @@ def grown(monkeypatch, tmp_path):
     commit()
     write("lib/app.py", "SIZE = 1 + 1")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "lib"))
+
+
+@pytest.mark.parametrize(
+    ("entry", "why"),
+    [
+        ('better = "lower"', "500 is worse than main's 5"),
+        ('better = "higher"', "better is higher here"),
+        ('better = "lower"\nsecrets = ["UNSET_KEY"]', "main's row does not ask for"),
+    ],
+)
+def test_main_runs_its_own_program_and_an_edited_row_hides_nothing(cli, monkeypatch, entry, why):
+    start = '[metrics.size]\nkind = "count"\ncommand = "print-size"\n'
+    write("benchgate.toml", start + 'better = "lower"')
+    write("bin/print-size", "#!/bin/sh\necho 5\n")
+    Path("bin/print-size").chmod(0o755)
+    commit()
+    write("bin/print-size", "#!/bin/sh\necho 500\n")
+    write("benchgate.toml", start + entry)
+    monkeypatch.setenv("PATH", str(Path("bin").resolve()), prepend=os.pathsep)
+    ran = cli("measure", "--against", "main")
+    assert ran.code == 1
+    assert why in ran.said
 
 
 def test_against_measures_mains_own_code(cli, grown):

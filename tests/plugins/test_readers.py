@@ -206,3 +206,12 @@ def test_no_cut_gives_a_traceback_or_a_card(results, file):
     for end in range(1, len(data), len(data) // 12):
         with pytest.raises(BadInput):
             load(write("cut", data[:end]))
+
+
+def test_a_junit_suite_that_could_not_be_loaded_is_unfinished(cli):
+    passes = "".join(f'<testcase name="t{n}"/>' for n in range(40))
+    for broken, code in ("", 0), ('<testsuite name="b" tests="0"><error/></testsuite>', 3):
+        Path("r.xml").write_text(
+            f"<testsuites><testsuite>{passes}</testsuite>{broken}</testsuites>"
+        )
+        assert cli("judge", "r.xml", "--rule", "floor=90%").code == code
