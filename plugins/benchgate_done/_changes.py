@@ -23,6 +23,7 @@ PARSE_LIMIT = 4 * 2**20
 _LONGEST_DIFF = 2000
 _LOOKS_LIKE_TESTS = re.compile(r"(?<![A-Za-z])(tests?|specs?)(?![a-z])|(Tests?|Spec)\b|\.(bats|t)$")
 _PROSE = (".md", ".rst", ".txt", ".adoc", ".log", ".html", ".lock")
+_CHECKS = re.compile("assert|fixture|raise|fail")
 _ASSERTION = re.compile(
     r"(?i:assert|expect|should|verify)|\b(must|require[._]|REQUIRE|CHECK|@test\b|t\.(Error|Fatal))"
     r"|^\s*\(?(is|ok|like|test|diff|cmp|grep|\[\[?)[\s(]"
@@ -88,7 +89,7 @@ def _units(name: str, data: bytes | None, collection: Collection, read: Read) ->
         return python_units(text, frozenset(["python", *["pytest"] * collection.collects(path)]))
     # A module of helpers among the tests.
     helpers = [] if {"test", "tests"}.isdisjoint(path.parts) else python_units(text, frozenset())
-    return [unit for unit in helpers if unit.is_test or re.search("assert|fixture", unit.source)]
+    return [unit for unit in helpers if unit.is_test or _CHECKS.search(unit.source)]
 
 
 def _unmatched(old: list[Located], new: list[Located]) -> tuple[list[Located], list[Located]]:

@@ -83,6 +83,13 @@ class _File:
             if not isinstance(statement, ast.Expr) or _subject(statement) <= self._setters.keys():
                 for name in _subject(statement):
                     self._setters.setdefault(name, []).append(statement)
+        # A definition that hides an import stands in for the code under test.
+        imports = (s for s in module.body if isinstance(s, ast.Import | ast.ImportFrom))
+        imported = {alias.asname or alias.name for s in imports for alias in s.names}
+        for statement in module.body:
+            if isinstance(statement, _DEFINITIONS) and statement.name in imported:
+                self._setters.setdefault(statement.name, []).append(statement)
+        self._tests_of_class: dict[str, dict[str, ast.stmt]] = {}
 
     def units(
         self, body: list[ast.stmt], within: tuple[str, ...], around: list[str]
@@ -97,9 +104,8 @@ class _File:
             if isinstance(node, _FUNCTIONS):
                 yield self._function(node, within, around)
             elif isinstance(node, ast.ClassDef):
-                yield from self.units(
-                    node.body, (*within, node.name), around + self._of_class(node)
-                )
+                members = self._inherited(node) + node.body
+                yield from self.units(members, (*within, node.name), around + self._of_class(node))
             elif within and isinstance(node, _ASSIGNMENTS) and not _is_switch(node):
                 name = (*within, min(_subject(node), default="?"))
                 hides_a_test = name[-1].startswith("test")
@@ -107,6 +113,15 @@ class _File:
             else:
                 for header, block in _blocks(node):
                     yield from self.units(block, within, [*around, header])
+
+    def _inherited(self, node: ast.ClassDef) -> list[ast.stmt]:
+        """The tests of this file's earlier classes that run again in this one."""
+        tests: dict[str, ast.stmt] = {}
+        for base in reversed(node.bases):
+            tests |= self._tests_of_class.get(ast.unparse(base), {})
+        own = (s for s in node.body if isinstance(s, _FUNCTIONS) and s.name.startswith("test"))
+        self._tests_of_class[node.name] = tests | {test.name: test for test in own}
+        return list(tests.values())
 
     def _of_class(self, node: ast.ClassDef) -> list[str]:
         marks = [f"@{ast.unparse(decorator)}" for decorator in node.decorator_list]
