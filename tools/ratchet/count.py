@@ -17,6 +17,8 @@ def help_libraries() -> int:
     """Those of our own dependencies that `--help` imports."""
     command = [sys.executable, "-X", "importtime", "-m", "benchgate", "--help"]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    # Python imports a part of setuptools by itself, before any program starts.
+    log = log.partition("| site\n")[2]
     owners = packages_distributions()
     imported = {owner for name in re.findall(r"\| +(\w+)", log) for owner in owners.get(name, ())}
     imported.discard("benchgate")
