@@ -118,12 +118,14 @@ def judge_command(
 
     Each is a scorecard, a table with the columns `id` and `passed`, or another tool's results.
     """
-    files = [Source.named(path).path for path in (new, base) if path]
+    sources = [Source.named(path) for path in (new, base) if path]
+    files = [source.path for source in sources]
     cli.check_out(out, files)
     output, choices = cli.Output(format_name, out), _take_choices(settings)
     cards = [load(path, **choices) for path in (new, base) if path]
     # One file may hold two systems, as promptfoo's can.
-    if base and cli.same_file(*files) and cards[0].subject == cards[1].subject:
+    are_two = sources[0].choices != sources[-1].choices and cards[0].subject != cards[-1].subject
+    if base and cli.same_file(*files) and not are_two:
         raise BadInput(f"{new}: is given as both sides; BASE must be the baseline's own run")
     verdict = judge(
         *cards, rules=rules or None, settings=settings, counts_only=counts_only, waivers=waivers
