@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -302,7 +303,11 @@ def test_against_main_an_edited_definition_excuses_nothing(cli, grown, file, tex
 @pytest.mark.parametrize(
     ("file", "text", "message"),
     [
-        ("benchgate.toml", SIZE.replace("lower", "higher"), "working tree differs in size"),
+        (
+            "benchgate.toml",
+            re.sub("command = .*", 'command = "echo 0"', SIZE),
+            "working tree differs in size",
+        ),
         ("size.py", "print(0)", "size.py differs from that of main"),
     ],
 )
