@@ -6,7 +6,7 @@ from typing import Any
 from benchgate import Outcome, Scorecard, Source, Status, digest
 from benchgate.text import one_line
 
-from ._foreign import Foreign, choose, document, require_version, text
+from ._foreign import Foreign, choose, document, require_version, text, unfinished
 
 # A wrong answer fills `error` too, so only this tells the two apart.
 _REASONS = {0: Status.FAILED, 1: Status.FAILED, 2: Status.ERROR}
@@ -41,7 +41,11 @@ class Promptfoo(Foreign):
         ]
         names = {test.get("description") for test in tests if isinstance(test, dict)}
         never_ran = names - {row["testCase"].get("description") for row in ours} - {None, ""}
-        return self.card(provider, outcomes + [Outcome(text(n), Status.PENDING) for n in never_ran])
+        outcomes += [Outcome(text(name), Status.PENDING) for name in never_ran]
+        # Tests with no description can only be counted.
+        if isinstance(planned, list) and len(outcomes) < len(planned):
+            outcomes.append(unfinished("more tests were planned than ran"))
+        return self.card(provider, outcomes)
 
 
 def _outcomes(rows: list[dict[str, Any]]) -> list[Outcome]:

@@ -215,3 +215,16 @@ def test_a_junit_suite_that_could_not_be_loaded_is_unfinished(cli):
             f"<testsuites><testsuite>{passes}</testsuite>{broken}</testsuites>"
         )
         assert cli("judge", "r.xml", "--rule", "floor=90%").code == code
+
+
+def test_promptfoo_tests_without_descriptions_are_counted(cli):
+    tests = [{"vars": {"n": n}} for n in range(40)]
+    for ran, code in (40, 0), (24, 3):
+        rows = [
+            {"promptIdx": 0, "testIdx": n, "testCase": tests[n], "success": True}
+            for n in range(ran)
+        ]
+        results = {"version": 3, "prompts": [{"provider": "p", "label": "l"}], "results": rows}
+        whole = {"evalId": "e", "results": results, "config": {"tests": tests}}
+        Path("r.json").write_text(json.dumps(whole))
+        assert cli("judge", "r.json", "--rule", "floor=80%").code == code
