@@ -101,7 +101,10 @@ def test_a_journal_cut_at_any_byte_resumes(cli):
         assert load("card.json") == whole
 
 
-def test_a_full_disk_loses_nothing_that_was_written(cli):
+def test_a_full_disk_loses_nothing_that_was_written(cli, monkeypatch):
+    # Under the limit, Python would leave the router's bytecode cut short.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
