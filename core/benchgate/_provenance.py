@@ -30,12 +30,11 @@ def provenance(root: Path) -> dict[str, Any]:
 
 
 def uncommitted(root: Path) -> bytes:
-    """The edits to tracked files, but for JSON: a run may itself rewrite a tracked scorecard."""
+    """The edits to tracked files."""
     import subprocess
 
     plain_diff = ["git", "--no-optional-locks", "diff", "--no-ext-diff", "--full-index", "HEAD"]
-    paths = ["--", ":/", ":(top,exclude)*.json"]
-    return subprocess.run([*plain_diff, *paths], cwd=root, capture_output=True).stdout
+    return subprocess.run([*plain_diff, "--", ":/"], cwd=root, capture_output=True).stdout
 
 
 def _git_state(root: Path) -> tuple[str | None, bool | None]:

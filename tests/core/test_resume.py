@@ -156,14 +156,16 @@ def test_a_fresh_run_sets_an_unfinished_one_aside(cli):
     assert Path("card.json.journal.previous1").read_text() == "a later one"
 
 
-@pytest.mark.parametrize("is_committed", [False, True])
-def test_outcomes_of_other_code_are_not_reused(cli, is_committed):
-    write("helper.py", "WORKS = True")
+@pytest.mark.parametrize(
+    ("file", "is_committed"), [("helper.py", False), ("helper.py", True), ("model.json", False)]
+)
+def test_outcomes_of_other_code_are_not_reused(cli, file, is_committed):
+    write(file, "WORKS = True")
     commit()
     cli(*RUN)
     cli(*RUN, "--shard", "1/2", "--out", "1.json")
     assert cli(*RUN, "--resume").code == 0
-    write("helper.py", "WORKS = False")
+    write(file, "WORKS = False")
     if is_committed:
         commit()
     cli(*RUN, "--shard", "2/2", "--out", "2.json")
