@@ -1,5 +1,6 @@
 """`--executor dask`: cases in batches, on a `dask.distributed` cluster."""
 
+from collections import deque
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -27,11 +28,20 @@ class Dask(Executor):
             threads = max(sum(client.nthreads().values()), 1)
             size = min(-(-len(cases) // (threads * _BATCHES_A_THREAD)), _LARGEST_BATCH)
             size = 1 if self.paced else size
-            starts = iter(range(0, len(cases), size))
-            running, first_of = distributed.as_completed(loop=client.loop), {}
+            starts = deque(range(0, len(cases), size))
+            running = distributed.as_completed(loop=client.loop)
+            first_of: dict[object, int] = {}
+
+            def has_room() -> bool:
+                if not self.paced:
+                    return len(first_of) < 2 * threads
+                # Never far past a slow case, since the run may stop there.
+                oldest = min(first_of.values(), default=starts[0])
+                return len(first_of) < threads and starts[0] < oldest + 2 * threads
 
             def submit() -> None:
-                if (first := next(starts, None)) is not None:
+                while starts and has_room():
+                    first = starts.popleft()
                     # Not pure, or dask would run the repeats of a case only once.
                     future = client.submit(
                         _batch, _Parcel(job, cases[first : first + size]), pure=False
@@ -39,8 +49,7 @@ class Dask(Executor):
                     first_of[future.key] = first
                     running.add(future)
 
-            for _ in range(threads if self.paced else 2 * threads):
-                submit()
+            submit()
             for future in running:
                 first = first_of.pop(future.key)
                 try:

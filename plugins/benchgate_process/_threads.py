@@ -15,6 +15,28 @@ Results = Generator[tuple[int, Result], None, None]
 _TIME_TO_STOP = 2
 
 
+class _Pace:
+    """Keeps a run that may stop early from wasting calls.
+
+    A thread goes on once its result is taken, unless too many are already past a slow case.
+    """
+
+    def __init__(self, jobs: int) -> None:
+        self.turns = threading.Semaphore(0)
+        self._jobs, self._oldest, self._waiting = jobs, 0, 0
+        self._ahead: set[int] = set()
+
+    def taken(self, number: int) -> None:
+        self._ahead.add(number)
+        while self._oldest in self._ahead:
+            self._ahead.remove(self._oldest)
+            self._oldest += 1
+        self._waiting += 1
+        if len(self._ahead) < self._jobs:
+            self.turns.release(self._waiting)
+            self._waiting = 0
+
+
 def in_threads(
     executor: Executor, cases: int, serve: Callable[[Iterator[int]], Results]
 ) -> Results:
@@ -26,8 +48,7 @@ def in_threads(
         return
     finished: SimpleQueue[tuple[int, Result] | BaseException | None] = SimpleQueue()
     cancelled = threading.Event()
-    # A thread waits until its result has been taken, so that a run which stops wastes no call.
-    taken = threading.Semaphore(0)
+    pace = _Pace(jobs)
 
     def work() -> None:
         CANCELLED.set(cancelled)
@@ -36,7 +57,7 @@ def in_threads(
                 for result in results:
                     finished.put(result)
                     if paced:
-                        taken.acquire()
+                        pace.turns.acquire()
                     if cancelled.is_set():
                         break
         except BaseException as error:
@@ -52,10 +73,11 @@ def in_threads(
                 if isinstance(item, BaseException):
                     raise item
                 yield item
-                taken.release()
+                if paced:
+                    pace.taken(item[0])
     finally:
         cancelled.set()
-        taken.release(len(threads))
+        pace.turns.release(len(threads))
         deadline = time.monotonic() + _TIME_TO_STOP
         for thread in filter(threading.Thread.is_alive, threads):
             thread.join(max(deadline - time.monotonic(), 0))

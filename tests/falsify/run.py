@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 TESTS_FAILED = 1
 
 
-def exit_code(tests, file=None, old=None, new=None):
+def pytest_on(tests, file=None, old=None, new=None):
     with tempfile.TemporaryDirectory() as copy:
         for folder in ("core", "plugins"):
             shutil.copytree(ROOT / folder, Path(copy, folder))
@@ -24,20 +24,21 @@ def exit_code(tests, file=None, old=None, new=None):
             Path(copy, file).write_text(source.replace(old, new))
         path = {"PYTHONPATH": f"{copy}/core{os.pathsep}{copy}/plugins"}
         command = [sys.executable, "-m", "pytest", "-xq", "-p", "no:cacheprovider", *tests]
-        done = subprocess.run(command, cwd=ROOT, env=os.environ | path, capture_output=True)
-        return done.returncode
+        return subprocess.run(command, cwd=ROOT, env=os.environ | path, capture_output=True)
 
 
 def is_caught(name, defect):
-    caught = exit_code([defect["tests"]], defect["file"], defect["old"], defect["new"])
-    print("caught  " if caught == TESTS_FAILED else "SURVIVED", name, flush=True)
-    return caught == TESTS_FAILED
+    done = pytest_on([defect["tests"]], defect["file"], defect["old"], defect["new"])
+    caught = done.returncode == TESTS_FAILED
+    print("caught  " if caught else "SURVIVED", name, flush=True)
+    return caught
 
 
 if __name__ == "__main__":
     defects = tomllib.loads(Path(__file__).with_name("defects.toml").read_text())
     chosen = {name: d for name, d in defects.items() if all(word in name for word in sys.argv[1:])}
-    if exit_code(sorted({defect["tests"] for defect in chosen.values()})):
-        sys.exit("The tests must pass with no defect.")
+    clean = pytest_on(["-n", "auto", *sorted({defect["tests"] for defect in chosen.values()})])
+    if clean.returncode:
+        sys.exit(f"{clean.stdout.decode()}\nThe tests must pass with no defect.")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         sys.exit(not all(list(pool.map(is_caught, chosen, chosen.values()))))

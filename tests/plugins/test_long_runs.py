@@ -112,15 +112,18 @@ def test_plan_refuses_what_is_not_noise(cli):
     assert cli("plan", "new.json", "new.json").code == 2
 
 
-def early_gate(cli, new, base, *options, rule="beats", more=""):
+def early_gate(cli, new, base, *options, rule="beats", more="", first_call_takes=0):
     """Two subjects that replay runs such as "PPF", and log their calls."""
     write("cases.csv", "id,text,label\n" + "".join(f"{n},{n},yes\n" for n in range(len(new))))
     write(
         "replay.py",
         f"""
+        import os, time
         def replay(run, text):
+            is_first = not os.path.exists("calls")
             with open("calls", "a") as log:
                 log.write(".")
+            time.sleep({first_call_takes} * is_first)
             return {{"P": ("yes", 0.9), "F": ("no", 0.1), "W": ("no", 0.9)}}[run[int(text)]]
         new, base = lambda text: replay({new!r}, text), lambda text: replay({base!r}, text)
         """,
@@ -136,11 +139,14 @@ KEPT = [f".benchgate/g/{side}.json" for side in ("challenger", "baseline")]
 
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_a_clear_loser_is_stopped_and_no_call_is_wasted(cli, jobs):
-    ran = early_gate(cli, "PFFF" * 100, "PPPF" * 100, "--jobs", jobs)
+    # The other jobs must not race through the cases while one waits for a slow answer.
+    ran = early_gate(cli, "PFFF" * 100, "PPPF" * 100, "--jobs", jobs, first_call_takes=0.5)
     assert ran.code == cli("judge", *KEPT, "--rule", "beats").code == 1
     assert "show at the 1% level" in ran.said
     done = sum(400 - load(path).pending for path in KEPT)
-    assert done <= len(Path("calls").read_text()) <= done + 2 * jobs < 150
+    calls = len(Path("calls").read_text())
+    assert done <= calls <= done + 2 * jobs
+    assert calls < 150
 
 
 @pytest.mark.parametrize(("new", "rule"), [("PPPF" * 50, "no-regressions"), ("PPPW" * 50, "beats")])
