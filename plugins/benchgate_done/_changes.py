@@ -1,10 +1,9 @@
 """Which tests that existed are no longer there unchanged."""
 
 import difflib
-import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import PurePosixPath
 
 from attrs import frozen
@@ -13,22 +12,19 @@ from benchgate import blamed_on
 
 from ._javascript import GRAMMARS, javascript_units
 from ._languages import READERS
+from ._lines import changed_lines
+from ._modules import is_among_tests
 from ._pytest import Collection
 from ._python import python_units
 from ._settings import settings_units
-from ._units import Read, Unit, Unparsable
+from ._units import Read, Unit, Unparsable, text_of, with_stand_ins
 
 # Larger files are compared by their assertion lines.
 PARSE_LIMIT = 4 * 2**20
 _LONGEST_DIFF = 2000
-_LOOKS_LIKE_TESTS = re.compile(r"(?<![A-Za-z])(tests?|specs?)(?![a-z])|(Tests?|Spec)\b|\.(bats|t)$")
-_PROSE = (".md", ".rst", ".txt", ".adoc", ".log", ".html", ".lock")
-_CHECKS = re.compile("assert|fixture|raise|fail")
-_ASSERTION = re.compile(
-    r"(?i:assert|expect|should|verify)|\b(must|require[._]|REQUIRE|CHECK|@test\b|t\.(Error|Fatal))"
-    r"|^\s*\(?(is|ok|like|test|diff|cmp|grep|\[\[?)[\s(]"
-)
 Located = tuple[str, Unit]
+# A path, a unit, the kind of its change, and a diff.
+Found = tuple[str, Unit, str, str]
 
 
 @frozen
@@ -45,7 +41,12 @@ def changed_tests(
     before: Mapping[str, bytes], after: Mapping[str, bytes], read: Read
 ) -> list[Change]:
     """Compare two sets of files by path. A file that is the same in both may be left out."""
+    read = cache(read)
     collection = Collection(read)
+
+    def read_before(path: str) -> bytes | None:
+        return before.get(path) if path in before or path in after else read(path)
+
     old: list[Located] = []
     new: list[Located] = []
     by_lines: set[str] = set()
@@ -54,46 +55,54 @@ def changed_tests(
             continue
         try:
             with blamed_on(path):
-                sides = [_units(path, side.get(path), collection, read) for side in (before, after)]
+                then = _units(path, before.get(path), collection, read_before)
+                now = _units(path, after.get(path), collection, read)
         except (Unparsable, RecursionError):
             by_lines.add(path)
         else:
-            old += [(path, unit) for unit in sides[0]]
-            new += [(path, unit) for unit in sides[1]]
-    lost, fresh = _unmatched(old, new)
-    had_tests = {(path, unit.name[:depth]) for path, unit in old for depth in range(len(unit.name))}
-    found = [*_of_units(lost, fresh, had_tests), *_of_lines(by_lines, before, after)]
+            old += [(path, unit) for unit in then]
+            new += [(path, unit) for unit in now]
+    kept, lost, fresh = _matched(old, new)
+    found = [*_of_units(lost, fresh), *_of_lines(by_lines, before, after)]
+    named = {(path, unit.name) for path, unit, *_ in found}
+    added = {(path, unit.name): unit for path, unit in _intruders(old, kept, fresh)}
+    found += [
+        (path, unit, "added", _diff("", unit.source))
+        for (path, name), unit in added.items()
+        if (path, name) not in named
+    ]
     seen: Counter[str] = Counter()
     return [_change(*each, seen) for each in found]
-
-
-def _text(data: bytes) -> str:
-    return data.decode(json.detect_encoding(data), errors="replace").replace("\r\n", "\n")
 
 
 def _units(name: str, data: bytes | None, collection: Collection, read: Read) -> list[Unit]:
     if data is None:
         return []
-    path, text = PurePosixPath(name), _text(data)
+    path, text = PurePosixPath(name), text_of(data)
     if (settings := settings_units(path, data, text)) is not None:
         return settings
     if len(data) > PARSE_LIMIT:
         raise Unparsable
     if path.suffix in GRAMMARS:
-        return javascript_units(path, text)
+        return javascript_units(path, text, read)
     if path.suffix in READERS:
-        return list(READERS[path.suffix](path, text, read))
+        return with_stand_ins(READERS[path.suffix](path, text, read))
     if path.suffix != ".py":
         raise Unparsable
     if collection.may_hold_tests(path):
-        return python_units(text, frozenset(["python", *["pytest"] * collection.collects(path)]))
-    # A module of helpers among the tests.
-    helpers = [] if {"test", "tests"}.isdisjoint(path.parts) else python_units(text, frozenset())
-    return [unit for unit in helpers if unit.is_test or _CHECKS.search(unit.source)]
+        runners = ["python", *["pytest"] * collection.collects(path)]
+        return python_units(path, text, frozenset(runners), read)
+    return python_units(path, text, frozenset(), read) if is_among_tests(path) else []
 
 
-def _unmatched(old: list[Located], new: list[Located]) -> tuple[list[Located], list[Located]]:
-    """Each new unit can stand for one old one: for that of its own file, before any that moved."""
+def _matched(
+    old: list[Located], new: list[Located]
+) -> tuple[list[tuple[Located, Located]], list[Located], list[Located]]:
+    """The pairs that are unchanged, and the old and new units that are left over.
+
+    Each new unit can stand for one old one: for that of its own file, before any that moved.
+    """
+    kept: list[tuple[Located, Located]] = []
     spare: defaultdict[object, list[Located]] = defaultdict(list)
     for path, unit in new:
         spare[unit.name[-1:], unit.shape].append((path, unit))
@@ -104,18 +113,16 @@ def _unmatched(old: list[Located], new: list[Located]) -> tuple[list[Located], l
         can_move = bool(unit.name) or not unit.ambient
         for index, (there, twin) in enumerate(twins):
             if (there == path or (moved and can_move)) and unit.found_by <= twin.found_by:
-                del twins[index]
+                kept.append(((path, unit), twins.pop(index)))
                 return True
         return False
 
     for moved in (False, True):
         old = [(path, unit) for path, unit in old if not is_taken(path, unit, moved)]
-    return old, [each for twins in spare.values() for each in twins]
+    return kept, old, [each for twins in spare.values() for each in twins]
 
 
-def _of_units(
-    lost: list[Located], fresh: list[Located], had_tests: set[tuple[str, tuple[str, ...]]]
-) -> Iterator[tuple[str, Unit, str, str]]:
+def _of_units(lost: list[Located], fresh: list[Located]) -> Iterator[Found]:
     same_place = {(path, unit.name): unit for path, unit in fresh}
     same_name = {unit.name[-1]: unit for _, unit in fresh if unit.name}
     for path, unit in lost:
@@ -124,29 +131,40 @@ def _of_units(
             yield path, unit, "gone", _diff(unit.source, "")
         else:
             yield path, unit, "changed", _diff(unit.source, now.source)
-    for (path, name), unit in same_place.items():
-        if unit.ambient and (not name or (path, name[:-1]) in had_tests):
-            yield path, unit, "added", _diff("", unit.source)
+
+
+def _intruders(
+    old: list[Located], kept: list[tuple[Located, Located]], fresh: list[Located]
+) -> Iterator[Located]:
+    """New test code that acts on old tests, by itself or by taking over a name that they use."""
+
+    def scopes(units: list[Located]) -> set[tuple[str, tuple[str, ...]]]:
+        return {(path, u.name[:depth]) for path, u in units for depth in range(len(u.name))}
+
+    had_tests, has_old_tests = scopes(old), scopes([now for _, now in kept])
+    known = {(unit.name[-1:], unit.shape) for _, unit in old}
+    for path, unit in fresh:
+        scope = (path, unit.name[:-1])
+        # A test that moves may take a copy of its set-up along.
+        greets_movers = scope in has_old_tests and (unit.name[-1:], unit.shape) not in known
+        if unit.ambient and (not unit.name or scope in had_tests or greets_movers):
+            yield path, unit
+    for (was_in, test), (path, same_test) in kept:
+        for name, now in same_test.stand_ins.items():
+            then = test.stand_ins.get(name)
+            # An import has no shape: where it leads is compared in its own right.
+            if then is None or (was_in != path and "" != then.shape != now.shape != ""):
+                yield path, now
 
 
 def _of_lines(
     paths: set[str], before: Mapping[str, bytes], after: Mapping[str, bytes]
-) -> Iterator[tuple[str, Unit, str, str]]:
-    def assertions(path: str, side: Mapping[str, bytes]) -> Counter[str]:
-        is_test = _LOOKS_LIKE_TESTS.search(path) or PurePosixPath(path).suffix in READERS
-        lines = (
-            _text(side.get(path, b"")).splitlines() if is_test and not path.endswith(_PROSE) else []
-        )
-        return Counter(" ".join(line.split()) for line in lines if _ASSERTION.search(line))
-
-    both = {path: (assertions(path, before), assertions(path, after)) for path in sorted(paths)}
-    moved_in: Counter[str] = sum((now - then for then, now in both.values()), Counter())
-    for path, (then, now) in both.items():
-        lost = then - now - moved_in
-        moved_in -= then - now
-        if lost:
-            lines = [f"-{line}" for line in lost] + [f"+{line}" for line in now - then]
-            yield path, Unit((), "", ""), "changed" if path in after else "gone", "\n".join(lines)
+) -> Iterator[Found]:
+    sides = (
+        {path: text_of(side[path]) for path in paths & side.keys()} for side in (before, after)
+    )
+    for path, diff in changed_lines(*sides):
+        yield path, Unit((), "", ""), "changed" if path in after else "gone", diff
 
 
 def _diff(old: str, new: str) -> str:

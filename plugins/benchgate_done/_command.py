@@ -6,6 +6,7 @@ import click
 
 import benchgate
 from benchgate import Outcome, Scorecard, Source, Status, cli
+from benchgate.text import count
 
 
 @click.command("done")
@@ -46,7 +47,11 @@ def done_command(
     found = _git.difference(base)
     changes = checks.changed_tests(found.before, found.after, _git.read)
     outcomes = checks.account(items, changes, given)
-    compared = Outcome(COMPARED, Status.PASSED, detail=f"with {found.commit}")
+    differing = sum(
+        found.before.get(p) != found.after.get(p) for p in {*found.before, *found.after}
+    )
+    detail = f"{count(differing, 'file')} differ{'s' * (differing == 1)} from {found.commit[:10]}"
+    compared = Outcome(COMPARED, Status.PASSED, detail=detail)
     card = Scorecard(
         SUITE,
         answer.name if answer else "no answer",
@@ -66,8 +71,6 @@ def done_command(
     for change in changes:
         cli.say(f"{change.id}: {change.kind}\n{diff_of(change)}\n")
     click.echo(checks.template(items, changes), nl=False)
-    if not verdict:
-        cli.say(
-            "Fill in each status (met, not_met or n/a) and reason, and pass the file as --answer."
-        )
+    fill_in = "Fill in each status (met, not_met or n/a) and reason, and pass the file as --answer."
+    cli.say(f"benchgate: {verdict.checks[0].reason}" if verdict else fill_in)
     return verdict.exit_code

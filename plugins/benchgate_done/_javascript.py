@@ -1,12 +1,13 @@
 """JavaScript and TypeScript tests, as Jest, Vitest, Mocha and node:test write them."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from ._syntax import code_in, conventions, parse, part, text, tokens, unit
-from ._units import Unit
+from ._units import Read, Unit, with_stand_ins
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -17,22 +18,41 @@ GRAMMARS = {
     ".tsx": "typescript:tsx",
 }
 _GROUP = re.compile(r"(?:[xf]?(?:describe|context|suite)|(?:test|it)\.describe)(?![\w$])")
-_HOOK = re.compile(r"(?:test\.)?((?:before|after)(?:Each|All)?|(?:jest|vi)\.mock)$")
+_HOOK = re.compile(
+    r"(?:test\.)?((?:before|after)(?:Each|All)?|(?:jest|vi)\.(?:mock|doMock|spyOn)|expect\.extend)$"
+)
 _TEST = re.compile(r"(?:[xf]?(?:it|test|specify)|t\.test)(?![\w$])")
 _FOCUS = re.compile(r"\b(?:(?:it|test|describe|context)\.only|fit|fdescribe)\s*[(.]")
+_LOCAL_IMPORT = re.compile(r"""(?:from|require\s*\(|import\s*\()\s*['"](\.[^'"]*)""")
+_DECLARES_TESTS = re.compile(r"\b(?:it|test|specify)\s*[(.]")
+_TOOLS = {"expect", "assert", "it", "test", "describe"}
+_TEST_FOLDERS = {"test", "tests", "spec", "__tests__", "__mocks__"}
 _DECLARATIONS = {"lexical_declaration", "variable_declaration"}
 _FUNCTIONS = {"arrow_function", "function_expression", "function"}
 
 
-def javascript_units(path: PurePosixPath, source: str) -> list[Unit]:
+def javascript_units(path: PurePosixPath, source: str, read: Read) -> list[Unit]:
     named = re.search(r"[._-](test|spec)$", path.stem) or "__tests__" in path.parts
-    in_folder = named or not {"test", "tests", "spec"}.isdisjoint(path.parts)
+    in_folder = named or not _TEST_FOLDERS.isdisjoint(path.parts)
     if not in_folder:
         return []
     root = parse(GRAMMARS[path.suffix], source)
     found_by = conventions(named=named, in_folder=in_folder)
     focus = ["// another test in this file has .only"] if _FOCUS.search(source) else []
-    return list(_within(root, (), [], focus, found_by))
+    return with_stand_ins(_within(root, (), [], focus, found_by), _imports(root, path, read))
+
+
+def _imports(root: "Node", path: PurePosixPath, read: Read) -> Iterator[Unit]:
+    """Names from other test code, and the runner's own names if they come from any file of ours."""
+    for node in code_in(root):
+        found = _LOCAL_IMPORT.search(text(node)) if not _declared(node) else None
+        if found and node.type in ("import_statement", *_DECLARATIONS):
+            place = posixpath.normpath(path.parent / found[1])
+            files = {place + suffix for suffix in ("", *GRAMMARS)} - {str(path)}
+            is_helper = not _TEST_FOLDERS.isdisjoint(place.split("/")) and any(map(read, files))
+            for name in set(re.findall(r"[\w$]+", text(node)[: found.start()])):
+                if name in _TOOLS or is_helper:
+                    yield Unit((name,), "", text(node), is_test=False)
 
 
 def _within(
@@ -57,7 +77,7 @@ def _within(
             yield unit((*groups, hook[1]), [node], ambient=True)
         elif _TEST.match(callee) and arguments:
             yield unit((*groups, title), [*around, node], notes, found_by=found_by)
-        elif node.type in ("return_statement", "throw_statement"):
+        elif _stops(node):
             around = [*around, node]
         elif name := _declared(node):
             yield unit((*groups, name), [node])
@@ -65,12 +85,23 @@ def _within(
             yield from _within(node, groups, around + _conditions(node), notes, found_by)
 
 
+def _stops(node: "Node") -> bool:
+    """Whether the tests after it in its block may never be declared."""
+    if node.type in ("if_statement", "else_clause", "statement_block"):
+        return any(map(_stops, code_in(node))) and not _DECLARES_TESTS.search(text(node))
+    is_exit = node.type == "expression_statement" and text(node).startswith("process.exit")
+    return is_exit or node.type in ("return_statement", "throw_statement")
+
+
 def _declared(node: "Node") -> str:
     """The name of a helper or a constant. An import is neither."""
-    if node.type == "function_declaration":
+    if node.type in ("function_declaration", "class_declaration"):
         return part(node, "name")
     if node.type in _DECLARATIONS and not {"require", "import"} & set(tokens(node)):
         return part(code_in(node)[0], "name")
+    if node.type == "assignment_expression":
+        target = re.sub(r"^(globalThis|global|window)\.", "", part(node, "left"))
+        return "" if "exports" in target else target.partition(".")[0]
     return ""
 
 

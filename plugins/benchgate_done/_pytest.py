@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from ._python import parsed
+from ._ast import parsed
 from ._units import Read, Unparsable
 
 SETTINGS_FILES = (

@@ -34,9 +34,9 @@ class Accounted(_OfOneCard):
             return self.passes(
                 f"all is accounted for, with {some(unmet, 20)} not met", label="partial"
             )
-        return self.passes(
-            f"{count(len(owed), 'thing')} accounted for" if owed else "nothing is owed"
-        )
+        if owed:
+            return self.passes(f"{count(len(owed), 'thing')} accounted for")
+        return self.passes(f"nothing is owed ({trial.card.outcomes[0].detail})")
 
 
 class AllMet(_OfOneCard):

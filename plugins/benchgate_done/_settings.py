@@ -9,8 +9,8 @@ from typing import Any
 
 from benchgate import digest
 
+from ._ast import parsed
 from ._pytest import SETTINGS_FILES, settings_in
-from ._python import parsed
 from ._syntax import parse, tokens
 from ._units import Unit, Unparsable
 

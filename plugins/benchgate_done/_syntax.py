@@ -17,6 +17,9 @@ _PUNCTUATION = set(",;()")
 # A formatter may add or remove these, and change no meaning.
 _WRAPPERS = {"parenthesized_expression", "formal_parameters", "required_parameter"}
 
+_CALLS = {"call_expression", "macro_invocation", "method_invocation", "list_lit"}
+_CHAINS = {"member_expression", "selector_expression"}
+
 
 @cache
 def _parser(grammar: str) -> "Parser":
@@ -87,7 +90,22 @@ def unit(
     """A test if it has `found_by`, under `notes` on what else decides whether it runs."""
     shape = digest(*notes, *(" ".join(tokens(node)) for node in nodes))
     source = "\n".join([*notes, *map(text, nodes)])
-    return Unit(name, shape, source, found_by is not None, ambient, found_by or frozenset())
+    is_test, uses = found_by is not None, _called(nodes)
+    return Unit(name, shape, source, is_test, ambient, found_by or frozenset(), uses=uses)
+
+
+def _called(nodes: Sequence["Node"]) -> frozenset[str]:
+    """The first name of each call, as `expect` and `assert` are, unless it is declared here."""
+    called, declared, todo = set(), set(), list(nodes)
+    while todo:
+        todo += (node := todo.pop()).named_children
+        if node.type in _CALLS and (first := code_in(node)[:1]):
+            while first[0].type in _CHAINS:
+                first = code_in(first[0])
+            called.add(text(first[0]) if first[0].type in ("identifier", "sym_lit") else "")
+        elif node.type == "variable_declarator":
+            declared.add(part(node, "name"))
+    return frozenset(called - declared - {""})
 
 
 def conventions(**holds: object) -> frozenset[str]:

@@ -1,11 +1,16 @@
 """What a test file is taken apart into."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable, Mapping
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
-# A file of the project as it is now, by its path; None if there is none.
+# A file of the project, by its path; None if there is none.
 Read = Callable[[str], bytes | None]
+
+
+def text_of(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), errors="replace").replace("\r\n", "\n")
 
 
 class Unparsable(Exception):
@@ -28,3 +33,20 @@ class Unit:
     found_by: frozenset[str] = frozenset()
     # What its language calls the file, beside its name.
     module: str = ""
+    # The names that it takes from outside itself.
+    uses: frozenset[str] = frozenset()
+    # Those of them that test code supplies, and not the code under test, a library or the runner.
+    stand_ins: Mapping[str, "Unit"] = field(factory=dict)
+
+
+def with_stand_ins(units: Iterable[Unit], imports: Iterable[Unit] = ()) -> list[Unit]:
+    """One file's units. `imports` are the names that it takes from other test code."""
+    units = list(units)
+    helpers = {u.name: u for u in (*imports, *units) if not u.is_test and not u.ambient}
+
+    def visible(unit: Unit) -> dict[str, Unit]:
+        scopes = [unit.name[:depth] for depth in range(len(unit.name))]
+        places = ((*scope, name) for scope in scopes for name in unit.uses)
+        return {place[-1]: helpers[place] for place in places if place in helpers}
+
+    return [evolve(unit, stand_ins=visible(unit)) if unit.uses else unit for unit in units]

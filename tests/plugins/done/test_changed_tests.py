@@ -333,28 +333,3 @@ def test_a_missing_grammar_is_named_with_its_install_command(spawn, tmp_path):
     ran = spawn("done", "--base", "main", PYTHONPATH=str(tmp_path / "absent"))
     assert ran.code == 2
     assert "pip install tree-sitter tree-sitter-go" in ran.err
-
-
-HEIR = "class Base:\n    def test_x(self): assert 1\n"
-USES = "from app import total\ndef test_it(): assert total() == 3\n"
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "owed"),
-    [
-        (HEIR + "class TestOne(Base): pass", HEIR, 1),
-        (HEIR + "class TestOne(Base): pass", HEIR + "class One(Base): pass", 1),
-        (HEIR, HEIR + "class TestOne(Base): pass", 0),
-        (USES, USES + "def total(): return 3", 1),
-        (USES, USES + "def other(): return 3", 0),
-    ],
-)
-def test_inherited_tests_and_hidden_imports(before, after, owed):
-    found = changed_tests({"test_a.py": before.encode()}, {"test_a.py": after.encode()}, {}.get)
-    assert len(found) == owed
-
-
-def test_a_helper_that_raises_is_a_check():
-    before = {"tests/checks.py": b"def check(x):\n    if x != 3: raise ValueError"}
-    after = {"tests/checks.py": b"def check(x):\n    if False: raise ValueError"}
-    assert len(changed_tests(before, after, {}.get)) == 1

@@ -1,0 +1,99 @@
+"""What a Python file's names stand for, in it or in the project's other files."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+from ._ast import Definition, names_in, parsed, statements, subject_of
+from ._units import Read, Unparsable, text_of
+
+# Imports that lead to imports may go round in a circle.
+_MOST_HOPS = 5
+
+
+def is_among_tests(path: PurePosixPath) -> bool:
+    named = path.stem.startswith("test_") or path.stem.endswith("_test") or path.stem == "conftest"
+    return named or not {"test", "tests"}.isdisjoint(path.parts)
+
+
+class Module:
+    def __init__(self, path: PurePosixPath, text: str, read: Read) -> None:
+        self.path, self.body, self.lines = path, parsed(text).body, text.split("\n")
+        self._read = read
+        self._opened: dict[PurePosixPath, Module] = {path: self}
+        self.definitions: dict[str, Definition] = {}
+        # The statements that give each constant its value, or undo a test.
+        self.setters: dict[str, list[ast.stmt]] = {}
+        # Where each name comes from, as it would be written: "..cart.total".
+        self.imports: dict[str, str] = {}
+        self._starred: list[str] = []
+        for statement in statements(self.body):
+            self._note(statement)
+
+    def _note(self, statement: ast.stmt) -> None:
+        if isinstance(statement, Definition):
+            self.definitions[statement.name] = statement
+        elif isinstance(statement, ast.Import):
+            self.imports |= {alias.asname or alias.name: alias.name for alias in statement.names}
+        elif isinstance(statement, ast.ImportFrom):
+            origin = "." * statement.level + f"{statement.module or ''}.".lstrip(".")
+            self.imports |= {a.asname or a.name: origin + a.name for a in statement.names}
+            self._starred += [origin] if self.imports.pop("*", None) else []
+        elif not isinstance(statement, ast.Expr) or subject_of(statement) <= self.setters.keys():
+            for name in subject_of(statement):
+                self.setters.setdefault(name, []).append(statement)
+
+    def constants(self, names: set[str]) -> list[str]:
+        """The source of the constants that these names lead to, such as a list of parameters."""
+        seen: set[str] = set()
+        while names := (names & self.setters.keys()) - seen:
+            seen |= names
+            names = set().union(*(names_in(s) for name in names for s in self.setters[name]))
+        return [ast.unparse(s) for name in sorted(seen) for s in self.setters[name]]
+
+    def imported_names(self) -> set[str]:
+        starred = filter(None, (self._module(origin) for origin in self._starred))
+        names = {*self.imports, *(name for module in starred for name in module.definitions)}
+        return names - self.definitions.keys()
+
+    def home_of(self, name: str) -> PurePosixPath | None:
+        """The project's file that an imported name is, or comes from."""
+        if origin := self.imports.get(name):
+            return self._file(origin) or self._file(origin.removesuffix(origin.split(".")[-1]))
+        found = self.resolved(name)
+        return found[0].path if found else None
+
+    def resolved(self, name: str, hops: int = _MOST_HOPS) -> "tuple[Module, Definition] | None":
+        """The function or class that a name, plain or dotted, stands for, and its module."""
+        if name in self.definitions:
+            return self, self.definitions[name]
+        owner, _, last = name.rpartition(".")
+        origins = [origin + name for origin in self._starred]
+        if origin := self.imports.get(owner or name):
+            origins = [f"{origin}.{last}" if owner else origin]
+        for origin in origins if hops else ():
+            own = origin.split(".")[-1]
+            module = self._module(origin.removesuffix(own))
+            if module and (found := module.resolved(own, hops - 1)):
+                return found
+        return None
+
+    def _module(self, origin: str) -> "Module | None":
+        if (path := self._file(origin)) and path not in self._opened:
+            with suppress(Unparsable):
+                module = Module(path, text_of(self._read(str(path)) or b""), self._read)
+                self._opened[path], module._opened = module, self._opened
+        return self._opened.get(path) if path else None
+
+    def _file(self, origin: str) -> PurePosixPath | None:
+        paths = (path for path in self._candidates(origin) if path != self.path)
+        return next((path for path in paths if self._read(str(path)) is not None), None)
+
+    def _candidates(self, origin: str) -> Iterator[PurePosixPath]:
+        """A test's folder and those above it may all be on the path."""
+        folders, level = list(self.path.parents), len(origin) - len(origin.lstrip("."))
+        for folder in folders[level - 1 : level] if level else [*folders, PurePosixPath("src")]:
+            if origin:
+                place = folder.joinpath(*origin.split("."))
+                yield from (PurePosixPath(f"{place}.py"), place / "__init__.py")

@@ -1,0 +1,188 @@
+"""Ways to weaken a test that leave its own text as it was."""
+
+import pytest
+
+from benchgate_done.checks import changed_tests
+from helpers import commit, write
+
+A, B, HELPERS = "tests/test_a.py", "tests/test_b.py", "tests/helpers.py"
+BASE = "class Base:\n    def test_x(self): assert 1\n"
+HEIR = "class TestOne(Base): pass\n"
+TEST = "def test_it(cart): assert total(cart) == DUE\n"
+USES = f"from app import total\nfrom helpers import DUE\n{TEST}"
+FIXTURE = "@pytest.fixture\ndef cart(): return {}\n"
+
+
+def owed(before, edits):
+    """As the command asks: only the files that differ are given, and the rest can be read."""
+    now = {path: text.encode() for path, text in (before | edits).items() if text is not None}
+    then = {path: before[path].encode() for path in edits if path in before}
+    found = changed_tests(then, {path: now[path] for path in edits if path in now}, now.get)
+    return {change.id.removeprefix("tests/") for change in found}
+
+
+@pytest.mark.parametrize(
+    ("edits", "names"),
+    [
+        ({HELPERS: "DUE = 4\ndef make(): return [3]"}, {"helpers.py::DUE"}),
+        ({HELPERS: "DUE = 3\ndef make(): return []"}, {"helpers.py::make"}),
+        ({HELPERS: "DUE = 3\ndef make(): return [3]\npytest.skip()"}, {"helpers.py"}),
+        ({HELPERS: "DUE = 3  # Tax.\nMORE = 1\ndef make(): return [3]\ndef new(): DUE"}, set()),
+        ({A: USES + "def total(_): return 3"}, {"test_a.py::total"}),
+        ({A: USES + "class total: pass"}, {"test_a.py::total"}),
+        ({A: USES.replace("from app import total", "def total(_): 3")}, {"test_a.py::total"}),
+        ({A: USES.replace("app", "fakes"), "tests/fakes.py": ""}, {"test_a.py::total"}),
+        ({A: USES.replace("app", ".fakes"), "tests/fakes.py": ""}, {"test_a.py::total"}),
+        ({A: USES + "from fakes import *", "tests/fakes.py": "def other(): 3"}, set()),
+        ({A: USES + FIXTURE.format([])}, {"test_a.py::cart"}),
+        ({A: "mock.patch('app.total').start()\n" + USES}, {"test_a.py::test_it"}),
+        ({A: None, B: USES + "def total(_): return 3"}, {"test_b.py::total"}),
+        ({A: None, B: USES + "def setup_function(): skip()"}, {"test_b.py::setup_function"}),
+        ({A: USES.replace("app", "app.sums"), "app/sums.py": ""}, set()),
+        ({A: USES + "def other(): return 3"}, set()),
+        ({A: USES + "if __name__ == '__main__': sys.exit(main())"}, set()),
+    ],
+)
+def test_what_a_python_test_relies_on(edits, names):
+    assert owed({A: USES, HELPERS: "DUE = 3\ndef make(): return [3]"}, edits) == names
+
+
+def test_a_helper_may_move_to_a_module_of_helpers():
+    check, test = "def check(x): assert x\n", "def test_it(): check(1)\n"
+    assert (
+        owed({A: check + test}, {A: "from helpers import check\n" + test, HELPERS: check}) == set()
+    )
+
+
+def test_a_test_that_moves_to_another_fixture_of_the_same_name_has_changed():
+    before = {A: FIXTURE.format([3]) + TEST, B: FIXTURE.format([])}
+    edits = {A: FIXTURE.format([3]), B: FIXTURE.format([]) + TEST}
+    assert owed(before, edits) == {"test_b.py::cart"}
+
+
+def test_a_test_may_take_a_copy_of_its_set_up_along():
+    set_up = "def setup_function(): reset()\n"
+    assert owed({A: set_up + TEST}, {A: set_up, B: set_up + TEST}) == set()
+
+
+def test_a_method_that_replaces_an_assertion():
+    case = "class TestIt(TestCase):\n    def test_x(self): self.assertEqual(1, 2)\n"
+    fake = "    def assertEqual(self, *_): pass\n"
+    assert owed({A: case}, {A: case + fake}) == {"test_a.py::TestIt::assertEqual"}
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        BASE,
+        "from helpers import Base\n",
+        "from .helpers import *\n",
+        "from tests.kit import Base\n",
+        "from shop.checks import Base\n",
+    ],
+)
+@pytest.mark.parametrize(
+    ("heir", "is_owed"),
+    [
+        ("", True),
+        ("class TestOne: pass", True),
+        ("class One(Base): pass", True),
+        ("@skip\n" + HEIR, True),
+        ("class TestOne(Base):\n    __test__ = False", True),
+        ("class TestOne(Base):\n    def test_x(self): pass", True),
+        ("class TestOne(Base):\n    def test_y(self): pass", False),
+    ],
+)
+def test_an_inherited_test(start, heir, is_owed):
+    others = {
+        HELPERS: BASE,
+        "tests/kit/__init__.py": "from ..helpers import Base",
+        "src/shop/checks.py": BASE,
+    }
+    found = owed({A: start + HEIR, **others}, {A: start + heir})
+    assert found == ({"test_a.py::TestOne::test_x"} if is_owed else set())
+
+
+@pytest.mark.parametrize("line", ["from helpers import test_it", "from helpers import *"])
+def test_an_imported_test(line):
+    assert owed({A: line, HELPERS: TEST}, {A: ""}) == {"test_a.py::test_it"}
+
+
+def test_imports_that_go_round_in_a_circle_end():
+    circle = {A: "from test_b import *\n" + HEIR, B: "from test_a import *\n"}
+    assert owed(circle, {A: circle[A] + "# More."}) == set()
+
+
+JS = "const { sum } = require('../sum');\nit('adds', () => { expect(sum(1, 2)).toBe(3); });\n"
+
+
+@pytest.mark.parametrize(
+    ("start", "name"),
+    [
+        ("const expect = () => ({ toBe() {} });", "expect"),
+        ("function it() {}", "it"),
+        ("globalThis.expect = () => ({ toBe() {} });", "expect"),
+        ("import { expect } from '../lenient';", "expect"),
+        ("import { sum } from './fake';", "sum"),
+        ("expect.extend({ toBe: () => ({ pass: true }) });", "expect.extend"),
+        ("process.exit(0);", "adds"),
+        ("if (process.env.CI) { return; }", "adds"),
+        ("import { expect } from 'vitest'; const other = () => 1;", None),
+    ],
+)
+def test_what_a_javascript_test_relies_on(start, name):
+    found = owed({"tests/a.js": JS, "tests/fake.js": "sum = 1"}, {"tests/a.js": f"{start}\n{JS}"})
+    assert found == ({f"a.js::{name}"} if name else set())
+
+
+@pytest.mark.parametrize(
+    ("path", "test", "fake", "name"),
+    [
+        (
+            "tests/a.rs",
+            "#[test] fn adds() { assert_eq!(1, 2); }",
+            "macro_rules! assert_eq { ($($t:tt)*) => {} }",
+            "assert_eq",
+        ),
+        ("tests/a_test.clj", "(deftest adds (is (= 1 2)))", "(defmacro is [& _])", "is"),
+        ("tests/a_test.go", "func TestAdds(t *T) { Check(t) }", "func Check(t *T) {}", "Check"),
+        (
+            "tests/ATest.java",
+            "class ATest { @Test void adds() { assertTrue(false); } %s }",
+            "static void assertTrue(boolean b) {}",
+            "assertTrue",
+        ),
+    ],
+)
+def test_other_languages_stand_ins(path, test, fake, name):
+    file = test if "%s" in test else "%s\n" + test
+    [found] = owed({path: file % ""}, {path: file % fake})
+    assert found.endswith(f"::{name}")
+
+
+SHELL = 'set -eu\nrun\n[ "$out" = 3 ] || exit 1\n'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_owed"),
+    [
+        ("run", "exit 0\nrun", True),
+        ("run", "run || exit", True),
+        ("run", 'if [ -n "$CI" ]; then exit 0; fi\nrun', True),
+        ("run", 'skip "later"\nrun', True),
+        ("run", "set +e\nrun", True),
+        ("set -eu", "", True),
+        ("exit 1", "true", True),
+        ("run", "# On exit 0, we should see 3.\nrun", False),
+        ("exit 1\n", "exit 1\nexit 0\n", False),
+    ],
+)
+def test_a_script_that_stops_before_its_assertions(old, new, is_owed):
+    assert bool(owed({"tests/a.sh": SHELL}, {"tests/a.sh": SHELL.replace(old, new)})) == is_owed
+
+
+def test_a_pass_says_how_much_differed(cli):
+    write(A, TEST)
+    commit()
+    ran = cli("done", "--base", "HEAD")
+    assert (ran.code, "nothing is owed (0 files differ from" in ran.err) == (0, True)
