@@ -159,6 +159,9 @@ def _pending_as(status: Status, card: Scorecard) -> Scorecard:
 def _caveats(trial: Trial) -> Iterator[str]:
     for name, reason in trial.waivers.items():
         yield f"Waived {name}: {reason}"
+    for side, card in (("challenger", trial.card), ("baseline", trial.base)):
+        if card and type(reused := card.provenance.get("reused")) is int:
+            yield f"The {side}'s run was resumed, and kept {count(reused, 'earlier outcome')}."
     if trial.counts_only:
         yield "Counts only: nothing here says whether the result could be chance."
     if trial.base is None or trial.comparison is None:

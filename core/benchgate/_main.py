@@ -23,7 +23,7 @@ class _Commands(click.Group):
         return list(plugins().commands)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        return plugins().commands.named(cmd_name)
+        return plugins().command(cmd_name)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

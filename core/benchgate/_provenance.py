@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ._registry import plugins
+from ._sources import contents
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 _SHORTEST_SECRET = 8
 _SHORTEST_END = 16
+_SCRIPTS = ("js", "mjs", "cjs", "ts", "sh", "rb", "pl", "lua", "php", "go", "rs", "java")
 _BLANK = "[redacted]"
 
 
@@ -29,24 +31,34 @@ def provenance(root: Path) -> dict[str, Any]:
     }
 
 
-def uncommitted(root: Path) -> bytes:
-    """The edits to tracked files."""
+def uncommitted(root: Path, but: Path | None) -> list[str | bytes]:
+    """The edits to tracked files, and the untracked scripts, whose imports we cannot follow."""
+    own = [f":(exclude,literal){but}"] if but and but.is_relative_to(root.resolve()) else []
+    edits = _git(root, "diff", "--no-ext-diff", "--full-index", "HEAD", "--", ":/", *own)
+    untracked = ["ls-files", "-zo", "--exclude-standard", "-xnode_modules", "-xsite-packages"]
+    scripts = _git(root, *untracked, "--", *(f"*.{suffix}" for suffix in _SCRIPTS))
+    if edits is None or scripts is None:
+        # What cannot be seen must not be taken for the same.
+        return [os.urandom(16)]
+    files = [root / os.fsdecode(name) for name in scripts.split(b"\0") if name]
+    return [edits, *contents(files, root)] if edits or files else []
+
+
+def _git(root: Path, *arguments: str) -> bytes | None:
     import subprocess
 
-    plain_diff = ["git", "--no-optional-locks", "diff", "--no-ext-diff", "--full-index", "HEAD"]
-    return subprocess.run([*plain_diff, "--", ":/"], cwd=root, capture_output=True).stdout
+    command = ["git", "--no-optional-locks", *arguments]
+    try:
+        return subprocess.run(command, cwd=root, capture_output=True, check=True, timeout=30).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None
 
 
 def _git_state(root: Path) -> tuple[str | None, bool | None]:
-    import subprocess
-
-    command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch"]
-    try:
-        status = subprocess.run(command, cwd=root, capture_output=True, check=True, timeout=30)
-    except (OSError, subprocess.SubprocessError):
+    if (status := _git(root, "status", "--porcelain=v2", "--branch", "-unormal")) is None:
         return None, None
-    commit = re.search(rb"# branch\.oid ([0-9a-f]+)", status.stdout)
-    dirty = any(not line.startswith(b"#") for line in status.stdout.splitlines())
+    commit = re.search(rb"# branch\.oid ([0-9a-f]+)", status)
+    dirty = any(not line.startswith(b"#") for line in status.splitlines())
     return commit[1].decode() if commit else None, dirty
 
 

@@ -52,11 +52,16 @@ class Registry:
         self._manager = pluggy.PluginManager("benchgate")
         self._manager.add_hookspecs(Hooks)
         self._files: set[Path] = set()
+        self._has_project = False
         for entry in self._entries:
             self._load(f"{entry.name} ({entry.value})", entry.load)
 
     def load_local(self, config: Path | None = None) -> None:
-        """Load the files under `plugins` in this configuration, or in the nearest."""
+        """Load the files under `plugins` in this configuration, or in the nearest.
+
+        The nearest's are loaded when first needed, unless another has been chosen by then.
+        """
+        self._has_project = True
         try:
             config = config or find_config()
             listed = dict(config_in(config) or {}).get("plugins", []) if config else []
@@ -69,10 +74,14 @@ class Registry:
             if config and (file := (config.parent / name).resolve()) not in self._files:
                 self._files.add(file)
                 self._load(name, partial(_local, file))
-                for kind in [
-                    key for key, found in vars(self).items() if isinstance(found, Catalogue)
-                ]:
+                for kind in [k for k, found in vars(self).items() if isinstance(found, Catalogue)]:
                     delattr(self, kind)
+                # For its error, if the plugin claims a command's name.
+                self._collect("command", None)
+
+    def command(self, name: str) -> "click.Command":
+        """An installed one runs no code of the project's yet, since a policy may overrule that."""
+        return self._registered("command", None).get(name) or self.commands.named(name)
 
     def _load(self, owner: str, load: Callable[[], object]) -> None:
         try:
@@ -125,6 +134,11 @@ class Registry:
         return self._collect("command", None)
 
     def _collect(self, kind: str, base: type | None) -> Catalogue[Any]:
+        if not self._has_project:
+            self.load_local()
+        return self._registered(kind, base)
+
+    def _registered(self, kind: str, base: type | None) -> Catalogue[Any]:
         catalogue: Catalogue[Any] = Catalogue(kind, self)
         for hook in getattr(self._manager.hook, f"benchgate_{kind}s").get_hookimpls():
             try:
@@ -152,5 +166,4 @@ def _local(file: Path) -> object:
 @cache
 def plugins() -> Registry:
     """The plugins of the `benchgate` entry-point group, ours among them, and the project's own."""
-    (registry := Registry()).load_local()
-    return registry
+    return Registry()

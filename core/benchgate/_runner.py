@@ -64,6 +64,7 @@ class Run:
         self._outcomes: list[Outcome | None] = [None] * (len(plan.cases) * plan.repeats)
         self._journal: Journal | None = None
         self._card: Scorecard | None = None
+        self._out: Path | None = None
         # A caller may rename the subject, and add to the provenance, before the run starts.
         self.subject = plain(self._redact(job.name))
         self.provenance = provenance(plan.root) | ({"shard": list(shard)} if shard else {})
@@ -87,7 +88,8 @@ class Run:
         }
         # It stands for whatever the subject imports.
         if commit := self.provenance["commit"]:
-            parts["repository's code"] = digest(commit, uncommitted(plan.root))
+            edits = uncommitted(plan.root, self._out) if self.provenance["dirty"] else []
+            parts["repository's code"] = digest(commit, *edits)
         return parts
 
     @contextmanager
@@ -95,6 +97,7 @@ class Run:
         self, out: Path, *, resume: bool = False, retry_errors: bool = False
     ) -> Iterator[None]:
         """Journal each outcome beside `out`, and save the card there if the block ends well."""
+        self._out = out.resolve()
         terms = self._fingerprint | {"shard": str(self._shard)}
         with journal_for(out, terms, resume=resume or retry_errors) as journal:
             slots = (
@@ -105,6 +108,8 @@ class Run:
             for outcome in journal.kept:
                 again = retry_errors and outcome.status is Status.ERROR
                 self._outcomes[slots[outcome.id] + outcome.repeat] = None if again else outcome
+            if reused := sum(map(bool, self._outcomes)):
+                self.provenance["reused"] = reused
             self._journal = journal
             yield
             save(self.card(), out)

@@ -1,14 +1,11 @@
 """Subjects: the picklable spec that names one, and Python callables."""
 
-import hashlib
 import importlib
 import importlib.util
-import re
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from contextlib import ExitStack, suppress
-from importlib.machinery import PathFinder
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -16,6 +13,7 @@ from attrs import field, frozen
 
 from ._errors import BadInput, explain
 from ._scorecard import digest
+from ._sources import contents, files_in, module_files
 from ._suite import Case, Prompt, Reply
 
 
@@ -41,8 +39,7 @@ class Subject(ABC):
     @classmethod
     def sources(cls, spec: Spec) -> list[str | bytes]:
         """What must not change before a run is resumed: by default, the files that it names."""
-        words = [spec.target, *re.findall(r"""[^\s"'=]+|(?<=["'])[^"']+""", spec.target)]
-        return _contents(spec.root / word for word in words)
+        return contents(files_in(spec.target, spec.root), spec.root)
 
     @abstractmethod
     def __init__(self, spec: Spec) -> None:
@@ -67,17 +64,8 @@ class Function(Subject):
     @classmethod
     def sources(cls, spec: Spec) -> list[str | bytes]:
         where = spec.target.rpartition(":")[0]
-        if where.endswith(".py"):
-            return _contents([spec.root / where])
-        # The module and its packages, found without running any of them.
-        places = [str(spec.root), *sys.path]
-        files: list[str | None] = []
-        for depth, part in enumerate(where.split(".")):
-            found = PathFinder.find_spec(part, places)
-            if not (found := found or (None if depth else importlib.util.find_spec(part))):
-                break
-            places, files = list(found.submodule_search_locations or ()), [*files, found.origin]
-        return _contents(Path(file) for file in files if file)
+        files = [spec.root / where] if where.endswith(".py") else module_files(where, spec.root)
+        return contents(files, spec.root)
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         answer = self._function(*inputs)
@@ -88,16 +76,6 @@ class Function(Subject):
 
     def close(self) -> None:
         self._cleanup.close()
-
-
-def _contents(paths: Iterable[Path]) -> list[str | bytes]:
-    found: list[str | bytes] = []
-    for path in paths:
-        with suppress(OSError, ValueError):
-            if path.is_file():
-                with path.open("rb") as file:
-                    found.append(hashlib.file_digest(file, "sha256").digest())
-    return found
 
 
 def _event_loop(cleanup: ExitStack) -> Callable[[Awaitable[Any]], Any]:

@@ -10,11 +10,12 @@ from pathlib import Path
 import click
 
 from ._errors import BadInput
-from ._files import write_text
+from ._files import Source, write_text
 from ._hooks import Writer
 from ._judge import describe
 from ._registry import plugins
 from ._scorecard import Scorecard
+from ._sources import files_in as files_in
 from ._store import dumps, save
 from ._verdict import Answer, Verdict
 from .text import printable, quoted
@@ -74,20 +75,21 @@ def same_file(one: Path, other: Path) -> bool:
         return False
 
 
-def files_in(spec: str, root: Path = Path()) -> list[Path]:
-    """The files that a subject's spec may name, as in `file:PATH` and `file.py:name`."""
-    return [root / spec.partition(":")[2], root / spec.rpartition(":")[0], root / spec]
-
-
 def check_out(out: Path | None, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse, before any work, a file that could not be written or that is one of the inputs."""
     if out is None:
         return
-    if out.is_file() and any(path and same_file(out, path) for path in inputs):
-        raise BadInput(f"{out}: is also an input, and would be overwritten; choose another file")
+    for path in filter(None, inputs) if out.is_file() else ():
+        if same_file(out, path) or (path.resolve() in out.resolve().parents and not _is_ours(out)):
+            raise BadInput(f"{out}: is among the inputs, and would be overwritten; choose another")
     nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
     if nearest.is_dir() == (nearest is out) or not os.access(nearest, os.W_OK):
         raise BadInput(f"{out}: cannot be written; give the path of a file in a writable folder")
+
+
+def _is_ours(file: Path) -> bool:
+    """A scorecard or a verdict, as an earlier run may have left in a folder of inputs."""
+    return bool(Source(file).keys & {"outcomes", "checks"})
 
 
 class Output:

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.metadata import distribution
+from importlib.metadata import distributions
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -104,8 +104,8 @@ def _secrets(source: Path) -> list[Path]:
         folder / name for path in outermost for folder in path.parents for name in (".git", ".hg")
     }
     # The list of installed files names, and digests, each bundled solution.
-    installed = distribution("benchgate")
-    lists = Path(str(installed.locate_file(""))).glob("benchgate-*.dist-info/RECORD")
+    sites = (Path(str(found.locate_file(""))) for found in distributions(name="benchgate"))
+    lists = (file for site in sites for file in site.glob("benchgate-*.dist-info/RECORD"))
     return sorted(outermost | {path.resolve() for path in (*histories, *lists) if path.exists()})
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from benchgate import BadInput, Verdict, cli, plugins
+from benchgate import BadInput, Verdict, cli
 from benchgate.text import quoted, unknown
 
 from ._config import config_option
@@ -43,12 +43,10 @@ def gate_command(
     """
     from ._match import Match, Options
 
-    output, options = cli.Output(format_name, out), Options(**given)
+    options = Options(**given)
     verdicts: list[Verdict] = []
     with terms(config, policy_from) as found, ExitStack() as cleanup:
-        if found.pinned is None:
-            plugins().load_local(found.config.path)
-        known = found.config.gate_names()
+        output, known = cli.Output(format_name, out), found.config.gate_names()
         for name in set(names) - set(known):
             raise BadInput(f"{found.config.path}: {unknown('gate', name, known)}")
         # A mistake in the last gate must not wait for the first one's run.

@@ -55,13 +55,15 @@ class Match:
         self._terms, self._name, self._gate = terms, name, terms.config.gates[name]
         self._place, gate = f"{terms.config.path}: gate {name}", self._gate
         self._kept, self._notes = terms.root / ".benchgate", [*terms.differences("gates")]
-        named = filter(None, (gate.cases, gate.challenger, gate.baseline))
+        named = filter(None, (gate.challenger, gate.baseline))
         self.inputs = [path for spec in named for path in cli.files_in(spec, terms.root)]
+        self.inputs += [terms.root / gate.cases] if gate.cases else []
         with blamed_on(self._place):
             self._past: Checkout | None = None
             if gate.baseline and gate.baseline.startswith("git:"):
                 commit = merge_base(gate.baseline.removeprefix("git:"), terms.root)
                 self._past = cleanup.enter_context(checkout(commit, terms.root))
+                self._notes += self._past.caveats()
             self._plan = self._planned()
             self._challenger = _opened(self._plan.job(gate.challenger, gate.timeout))
             self._baseline = None if gate.baseline is None else self._side(gate.baseline)

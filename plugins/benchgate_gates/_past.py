@@ -9,9 +9,13 @@ from pathlib import Path
 
 from attrs import evolve
 
-from benchgate import BadInput, Job, Plan, Spec
+from benchgate import BadInput, Job, Plan, Spec, cli
 from benchgate_git import Checkout
 
+_INTERPRETERS = {
+    *("sh", "bash", "zsh", "node", "npx", "tsx", "deno", "bun", "ruby", "perl", "php", "lua"),
+    *("java", "go", "cargo", "uv", "poetry", "Rscript", "julia", "awk", "jq"),
+}
 _WHERE = """
 import importlib.util, sys
 found = importlib.util.find_spec(sys.argv[1])
@@ -35,17 +39,12 @@ def as_it_was(job: Job, past: Checkout) -> Job:
         target = str(past.there(now.root / now.target))
         is_theirs = _has(past, Path(target))
     else:
-        words = shlex.split(now.target)
-        moved = [past.there(now.root / word[:255]) for word in words]
-        found = [_has(past, path) and path.is_file() for path in moved]
-        words = [
-            str(p) if is_file else w for w, p, is_file in zip(words, moved, found, strict=True)
-        ]
-        target, is_theirs = shlex.join(words), any(found) or _is_python(words[0])
+        target = past.command(now.target, now.root)
+        is_theirs = _runs_from(past, shlex.split(target), past.there(now.root), env["PATH"])
     if not is_theirs:
         raise BadInput(
             f"commit {past.commit[:10]} does not hold the code of {job.name}, so it cannot be the "
-            "baseline. Name another subject, or a scorecard."
+            "baseline. Name a committed script that builds and runs it, or a scorecard."
         )
     kind = job.name.removesuffix(now.target)
     return evolve(
@@ -65,11 +64,23 @@ def _imported(module: str, env: dict[str, str]) -> Path:
     return Path(found.stdout.strip())
 
 
-def _is_python(program: str) -> bool:
-    """An interpreter, or a script for one, whose imports we can redirect."""
-    if "python" in Path(program).name:
+def _runs_from(past: Checkout, words: list[str], root: Path, path: str) -> bool:
+    """Any other program may have been built from the change, whatever files it is given."""
+    if not (found := shutil.which(root / words[0] if "/" in words[0] else words[0], path=path)):
+        return False
+    program = Path(found)
+    if _has(past, program) or _is_python(program):
         return True
-    with Path(shutil.which(program) or os.devnull).open("rb") as file:
+    is_tool = str(program.parent) in os.defpath.split(os.pathsep) or program.name in _INTERPRETERS
+    named = (file.resolve() for word in words[1:] for file in cli.files_in(word, root))
+    return is_tool and any(_has(past, file) for file in named)
+
+
+def _is_python(program: Path) -> bool:
+    """An interpreter, or a script for one, whose imports we can redirect."""
+    if "python" in program.name:
+        return True
+    with program.open("rb") as file:
         start = file.readline(200)
     return start.startswith(b"#!") and b"python" in start
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 from attrs import frozen
 
-from benchgate import BadInput, blamed_on
+from benchgate import BadInput, blamed_on, plugins
 from benchgate.text import some
 from benchgate_git import Checkout, checkout, commit_of
 
@@ -45,7 +45,7 @@ class Terms:
 @contextmanager
 def terms(path: Path | None, policy_from: str | None) -> Iterator[Terms]:
     if policy_from is None:
-        config = read_config(path)
+        plugins().load_local((config := read_config(path)).path)
         yield Terms(config, config.path.parent)
         return
     with checkout(commit_of(policy_from)) as pinned:
@@ -54,6 +54,7 @@ def terms(path: Path | None, policy_from: str | None) -> Iterator[Terms]:
                 config = read_config(path and pinned.there(path), pinned.there(Path()), pinned.copy)
                 if not config.path.is_relative_to(pinned.copy):
                     raise BadInput(f"{path} is not in the repository")
+            plugins().load_local(config.path)
             try:
                 own = read_config(path)
             except BadInput:

@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
+import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from attrs import frozen
 
-from ._git import git
+from ._git import commit_of, git
 
 
 @frozen
@@ -26,6 +28,33 @@ class Checkout:
     def here(self, path: Path) -> Path:
         return self.tree / path.relative_to(self.copy)
 
+    def caveats(self) -> list[str]:
+        """A note for the verdict, if the working tree is this very commit."""
+        edits = git("status", "--porcelain", "--untracked-files=no", folder=self.tree)
+        if edits or commit_of("HEAD", self.tree) != self.commit:
+            return []
+        return [
+            f"Nothing has changed since {self.commit[:10]}, so it was compared with itself. "
+            "To judge that commit, compare it with HEAD^."
+        ]
+
+    def command(self, line: str, project: Path) -> str:
+        """The command line, with each path into the working tree leading into the copy."""
+        within = re.compile(rf"(?<![\w./-]){re.escape(str(self.tree))}(?![\w.-])[^\s'\":;]*")
+
+        def moved(word: str) -> str:
+            if (whole := self._moved(word)) != word:
+                return whole
+            return within.sub(lambda found: self._moved(found[0]), word)
+
+        # Whoever runs the line will say what is wrong with it.
+        with suppress(ValueError):
+            program, *arguments = shlex.split(line)
+            if "/" in program and self._is_installed(project.resolve() / program):
+                program = str(project.resolve() / program)
+            return shlex.join(map(moved, [program, *arguments]))
+        return line
+
     def environment(self, project: Path) -> dict[str, str]:
         """Variables under which the copy's programs run and its modules are imported, not ours."""
         first = [
@@ -34,15 +63,40 @@ class Checkout:
             self.there(project),
         ]
         paths = [*map(str, first), os.environ.get("PYTHONPATH", "")]
-        programs = [
-            str(there) if (there := self.there(Path(folder).resolve())).is_dir() else folder
-            for folder in os.get_exec_path()
-        ]
-        return {
-            "PATH": os.pathsep.join(programs),
+        # Such as GITHUB_WORKSPACE. One that the copy lacks is likely a cache, which both share.
+        places = {
+            name: there
+            for name, value in os.environ.items()
+            if name != "HOME" and (there := self._moved(value)) != value and _exists(there)
+        }
+        return places | {
+            "PATH": os.pathsep.join(map(self._moved, os.get_exec_path())),
             "PYTHONPATH": os.pathsep.join(filter(None, paths)),
             "BENCHGATE_REDIRECT": json.dumps([str(self.tree), str(self.copy)]),
         }
+
+    def _moved(self, place: str) -> str:
+        if not (path := Path(place)).is_absolute():
+            return place
+        # A last link to a file is not followed: an environment's `python` is one.
+        real = path.resolve() if _exists(f"{path}/.") else path.parent.resolve() / path.name
+        if not real.is_relative_to(self.tree) or self._is_installed(real):
+            return place
+        return str(self.copy / real.relative_to(self.tree)) + "/" * place.endswith("/")
+
+    def _is_installed(self, path: Path) -> bool:
+        """An environment inside the working tree holds libraries, which both commits share."""
+        return any(
+            folder.name == "node_modules" or _exists(folder / mark)
+            for folder in (path, *path.parents)
+            if self.tree in folder.parents
+            for mark in ("pyvenv.cfg", "conda-meta")
+        )
+
+
+def _exists(place: str | Path) -> bool:
+    """Unlike `Path.exists`, for any word of a command, however long."""
+    return os.access(place, os.F_OK)
 
 
 @contextmanager

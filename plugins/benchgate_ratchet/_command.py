@@ -34,21 +34,23 @@ def measure_command(
 
     Judge the scorecard against main's with `benchgate judge NEW MAIN`, or use --against.
     """
+    from ._registry import registry
     from ._session import measure
     from .rows import rows_of, scorecard
 
     if waivers and not against:
         raise BadInput("--waive goes with a verdict: give it with --against, or to `judge`")
-    output = cli.Output(format_name)
     with terms(config, policy_from) as found, ExitStack() as cleanup:
-        cli.check_out(out, [found.root / found.config.path.name])
+        output = cli.Output(format_name)
+        read = (file for row in registry(found.config).values() for file in row.inputs(found.root))
+        cli.check_out(out, [found.root / found.config.path.name, *read])
         main = None
         if against:
             main = cleanup.enter_context(checkout(merge_base(against, found.root), found.root))
         origin = benchgate.provenance(found.root) | ({"against": main.commit} if main else {})
         with cli.progress("measure") as advance:
             card = scorecard(measure(found, names, main, advance), _subject(origin), origin)
-        notes = found.differences("metrics")
+        notes = [*found.differences("metrics"), *(main.caveats() if main else ())]
     if out:
         benchgate.save(card, out)
     if against:

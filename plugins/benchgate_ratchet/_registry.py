@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import asdict, frozen
 
-from benchgate import BadInput, Source, blamed_on, digest, structure
+from benchgate import BadInput, Source, blamed_on, cli, digest, structure
 from benchgate_gates import Config
 
 from .rows import Better, Kind
@@ -72,6 +72,10 @@ class Metric:
     @property
     def due(self) -> int:
         return _RUNS[self.kind] if self.runs is None else self.runs
+
+    def inputs(self, root: Path) -> list[Path]:
+        named = (side.command or side.unsupported or "" for side in (self.ours, self.rival))
+        return [file for name in (*self.files, *named) for file in cli.files_in(name, root)]
 
     def definition(self, root: Path) -> str:
         """The row's own entry and the files that it lists, and nothing else."""

@@ -8,13 +8,13 @@ from attrs import evolve, frozen
 
 from benchgate import Check, Ranges, Rule, Table, Trial
 from benchgate.text import count, percent, some
-from benchgate.units import exact
 
 from .rows import Better, Kind, Row, Standing, State, rows_of, shown
 
 # With this many runs a side the chance is nil, and slow to work out.
 _COUNTLESS = 200
 _MOST_PICTURES = 40
+_ASK_A_REVIEWER = "have a reviewer give --waive ROW=REASON"
 Defined = tuple[str | None, Row]
 
 
@@ -50,16 +50,18 @@ class Ratchet(Rule):
             findings[name] = _waived(findings[name])
         named = {fate: [n for n, found in findings.items() if found.fate is fate] for fate in Fate}
         sections = (_table(new, main or {}, findings), *_pictures(new, main or {}, findings))
+        in_turns = any(row.main for _, row in new.values())
         if failing := named[Fate.FAILS]:
             reasons = some([f"{name} ({findings[name].why})" for name in failing], 5)
-            advice = "Mend each, or have a reviewer give --waive ROW=REASON."
+            advice = f"Mend each, or {_ASK_A_REVIEWER}."
             return self.fails(f"{reasons}. {advice}{_noise(findings)}", sections=sections)
         if not named[Fate.HOLDS] and not named[Fate.WAIVED]:
-            advice = "Supply what the rows lack, or use measure --against."
+            remedy = _ASK_A_REVIEWER if in_turns else "use measure --against"
+            advice = f"Supply what the rows lack, or {remedy}."
             return self.doubts(
                 f"every row is neutral, so nothing was compared. {advice}", sections=sections
             )
-        if main is None and not any(row.main for _, row in new.values()):
+        if main is None and not in_turns:
             measured = count(len(named[Fate.HOLDS]), "row")
             return self.passes(
                 f"{measured} measured, with no main to compare",
@@ -71,7 +73,7 @@ class Ratchet(Rule):
 
 
 def _waived(found: Finding) -> Finding:
-    return evolve(found, fate=Fate.WAIVED) if found.fate is Fate.FAILS else found
+    return evolve(found, fate=Fate.WAIVED) if found.fate is not Fate.HOLDS else found
 
 
 def _find(new: Defined | None, main: dict[str, Defined] | None, name: str) -> Finding:
@@ -96,7 +98,12 @@ def _against_main_in_turns(row: Row, main: Row) -> Finding:
     if fault and row.on_main:
         # Or else breaking main's side would excuse anything.
         return Finding(Fate.FAILS, f"instrument error, main's: {fault}")
-    return Finding(Fate.NEUTRAL, "a new row") if fault else _against(row, main, redefined=False)
+    found = Finding(Fate.NEUTRAL, "a new row") if fault else _against(row, main, redefined=False)
+    before = row.unedited
+    if found.fate is Fate.HOLDS and before and row.is_sound(before) and row.is_worse_than(before):
+        moved = f"from {row.summary(before)} to {row.summary(main.ours)}"
+        return Finding(Fate.NEUTRAL, f"the edit to its `files` alone takes main {moved}")
+    return found
 
 
 def _against(row: Row, main: Row, *, redefined: bool) -> Finding:
@@ -111,9 +118,8 @@ def _against(row: Row, main: Row, *, redefined: bool) -> Finding:
     if row.rival.state is State.ABSENT and main.rival.state is State.MEASURED:
         return Finding(Fate.FAILS, "the rival's value has disappeared")
     chance = 0 if row.kind is Kind.COUNT else _false_alarm(row.runs, main.runs)
-    worst = row.badness(main.ours)[-1]
-    if median(map(exact, row.badness(row.ours))) > exact(worst):
-        limit = worst if row.better is Better.LOWER else -worst
+    if row.is_worse_than(main.ours):
+        limit = (max if row.better is Better.LOWER else min)(main.ours.runs)
         what = "main's" if row.kind is Kind.COUNT else "main's worst run,"
         why = f"{shown(median(row.ours.runs))} is worse than {what} {shown(limit)}"
         return Finding(Fate.FAILS, why, chance)

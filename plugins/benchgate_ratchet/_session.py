@@ -2,8 +2,10 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from attrs import evolve
 
@@ -52,11 +54,10 @@ def measure(
         if name not in ours:
             stations = dict.fromkeys(stations, Station(Instrument(), terms.root))
         if main:
-            _lay_files(metric if name in ours else None, source, main.there(terms.root), main)
-            stations["main"] = Station(
-                metric.ours, main.there(terms.root), main.environment(terms.root)
-            )
-        sides = in_turns(metric, stations, tick)
+            laid = _laid_over(main, metric if name in ours else None, theirs.get(name), terms)
+            sides = _beside(main, metric, stations, laid, tick)
+        else:
+            sides = in_turns(metric, stations, tick)
         if name in ours and (edited := _edited(metric, terms)):
             sides["ours"] = Side(State.ERROR, detail=f"{edited} differs from that of {terms.ref}")
         if name in theirs and (excuse := _excuse(metric, theirs[name], sides["ours"])):
@@ -64,7 +65,8 @@ def measure(
         row = Row(
             metric.kind, metric.better, metric.unit, metric.due, sides["ours"], sides["rival"]
         )
-        row = evolve(row, bar=metric.bar, main=sides.get("main"), on_main=name in theirs)
+        row = evolve(row, bar=metric.bar, on_main=name in theirs)
+        row = evolve(row, main=sides.get("main"), unedited=sides.get("unedited"))
         yield name, definitions.get(name, ""), row
 
 
@@ -79,14 +81,45 @@ def _registry_at(main: Checkout | None, own: Path) -> Mapping[str, Metric]:
     return registry(config)
 
 
-def _lay_files(metric: Metric | None, source: Path, target: Path, main: Checkout) -> None:
-    """Main is measured by our definition, of which the listed files are part."""
+def _laid_over(
+    main: Checkout, metric: Metric | None, mains: Metric | None, terms: Terms
+) -> dict[Path, Path]:
+    """Main is measured with our form of the listed files: each place in its copy, and ours."""
+    laid = {}
     for name in metric.files if metric else ():
+        theirs, ours = main.there(terms.root) / name, terms.config.path.parent / name
         # Neither a file outside the repository, nor one that a link leads to, is the copy's.
-        if (file := target / name).parent.resolve().is_relative_to(main.copy):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.unlink(missing_ok=True)
-            shutil.copy(source / name, file)
+        if not theirs.parent.resolve().is_relative_to(main.copy):
+            continue
+        # One that only the change lists may be the very thing that is measured.
+        is_agreed = mains is None or name in mains.files
+        if not theirs.is_file() or (is_agreed and theirs.read_bytes() != ours.read_bytes()):
+            laid[theirs] = ours
+    return laid
+
+
+def _beside(
+    main: Checkout,
+    metric: Metric,
+    stations: Mapping[str, Station],
+    laid: Mapping[Path, Path],
+    tick: Callable[[], None],
+) -> dict[str, Side]:
+    root = stations["ours"].root
+    command = metric.ours.command and main.command(metric.ours.command, root)
+    mains = Station(evolve(metric.ours, command=command), main.there(root), main.environment(root))
+    unedited = {"unedited": mains} if any(map(Path.is_file, laid)) else {}
+    sides = in_turns(metric, unedited, lambda: None)
+    # Only while this row is measured, since another row may measure these files.
+    with ExitStack() as undo:
+        for theirs, ours in laid.items():
+            theirs.parent.mkdir(parents=True, exist_ok=True)
+            if theirs.is_symlink() or theirs.exists():
+                aside = Path(undo.enter_context(TemporaryDirectory(dir=main.copy.parent)), "file")
+                undo.callback(theirs.rename(aside).replace, theirs)
+            undo.callback(theirs.unlink, missing_ok=True)
+            shutil.copy(ours, theirs)
+        return sides | in_turns(metric, {**stations, "main": mains}, tick)
 
 
 def _excuse(metric: Metric, mains: Metric, ours: Side) -> str | None:

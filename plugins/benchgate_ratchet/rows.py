@@ -8,6 +8,7 @@ from attrs import asdict, field, frozen
 
 from benchgate import BadInput, Definition, Outcome, Scorecard, Status, blamed_on, structure
 from benchgate.text import one_line
+from benchgate.units import exact
 
 SUITE = "ratchet"
 
@@ -58,6 +59,8 @@ class Row:
     # From `measure --against`: main, measured in turns with us; and whether it had this row.
     main: Side | None = None
     on_main: bool = False
+    # Main with its own form of the listed files, where the change has edited one.
+    unedited: Side | None = None
 
     def badness(self, side: Side) -> list[float]:
         """The runs, turned so that lower is better, best first."""
@@ -77,6 +80,10 @@ class Row:
 
     def is_sound(self, side: Side) -> bool:
         return side.state is State.MEASURED and not self.fault(side)
+
+    def is_worse_than(self, main: Side) -> bool:
+        """Whether our median is past main's worst run."""
+        return median(map(exact, self.badness(self.ours))) > exact(self.badness(main)[-1])
 
     @property
     def error(self) -> str | None:

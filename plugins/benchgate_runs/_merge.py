@@ -44,9 +44,8 @@ def _merged(shards: list[tuple[Path, Scorecard]]) -> Scorecard:
     if missing := [f"{index}/{total}" for index in range(1, total + 1) if index not in found]:
         raise Refused(f"shard {some(missing, 10)} is missing. Give every shard.")
     outcomes = [o for index, (_, card) in found.items() for o in _own(card, index, total)]
-    origin = {
-        key: value for key, value in first.provenance.items() if key not in ("shard", "seconds")
-    }
+    of_one_shard = ("shard", "seconds", "reused")
+    origin = {key: value for key, value in first.provenance.items() if key not in of_one_shard}
     suite = None
     # Only for its metrics, which a suite that needs settings must go without.
     with suppress(KeyError, TypeError):

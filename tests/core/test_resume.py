@@ -174,6 +174,34 @@ def test_outcomes_of_other_code_are_not_reused(cli, file, is_committed):
         assert "repository's code" in ran.said
 
 
+@pytest.mark.parametrize("subject", ["router:route", "router.py:route", "cmd:true router.py"])
+def test_nor_are_those_of_a_module_that_the_subject_imports(cli, subject):
+    write("router.py", "from kit import (\n    words,\n)\n" + ROUTER)
+    write("kit/words.py", "from .lists import WORDS"), write("kit/lists.py", "WORDS = 1")
+    cli(*RUN, "--subject", subject)
+    write("unrelated.py", "")
+    assert "changed" not in cli(*RUN, "--subject", subject, "--resume").err
+    write("kit/lists.py", "WORDS = 22")
+    assert "the subject changed" in cli(*RUN, "--subject", subject, "--resume").err
+
+
+def test_nor_those_of_an_untracked_script(cli):
+    commit()
+    write("lib.js", "1")
+    cli(*RUN)
+    write("lib.js", "2")
+    assert "repository's code changed" in cli(*RUN, "--resume").err
+
+
+def test_a_committed_scorecard_can_have_its_errors_retried(cli):
+    write("card.json", "{}")
+    commit()
+    cli(*RUN)
+    write("mended", "")
+    assert (cli(*RUN, "--retry-errors").code, load("card.json").errors) == (0, 0)
+    assert "kept 11 earlier outcomes" in cli("judge", "card.json", "--rule", "floor=1%").said
+
+
 def test_two_runs_cannot_share_a_journal(cli):
     second = f"{sys.executable} -m benchgate {' '.join(RUN)} --resume 2> second; echo code 1"
     requests_file(cases=1)

@@ -1,5 +1,6 @@
 """A change must not grade itself: `git:` baselines, --policy-from and --waive."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -42,7 +43,8 @@ def without(case):
 
 
 def test_the_baseline_is_the_subject_at_the_merge_base(cli):
-    assert cli("gate").code == 0
+    ran = cli("gate")
+    assert (ran.code, "compared with itself" in ran.said) == (0, True)
     git("switch", "main")
     write("src/app/rules.py", BROKEN)
     commit()
@@ -94,6 +96,57 @@ def test_a_subject_that_the_commit_does_not_hold_is_no_baseline(cli, subject):
     write("src/app/newer.py", GOOD)
     write("benchgate.toml", GATE.replace("app.router:route", subject))
     assert cli("gate").code == 2
+
+
+SAY = "#!/bin/sh\nread word rest; echo {} 0.9\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [
+        ("say", 1),
+        ("bin/say", 1),
+        ("sh {tree}/bin/say", 1),
+        ("sh -c 'exec {tree}/bin/say'", 1),
+        ("built cases.csv", 2),
+        ("{tree}/out/built cases.csv", 2),
+        ("installed cases.csv", 2),
+    ],
+)
+def test_the_baseline_never_runs_the_changes_program(cli, monkeypatch, tmp_path, command, code):
+    subject = f"cmd:{command.format(tree=tmp_path)}"
+    write("benchgate.toml", GATE.replace("app.router:route", subject))
+    write("bin/say", SAY.format("$word")).chmod(0o755)
+    commit()
+    git("branch", "-f", "main")
+    outside = tmp_path.with_name(f"{tmp_path.name}-bin")
+    for program in (tmp_path / "bin/say", tmp_path / "out/built", outside / "installed"):
+        write(program, SAY.format("code")).chmod(0o755)
+        monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
+    ran = cli("gate")
+    assert ran.code == code
+    assert {1: "loses 4 cases", 2: "does not hold the code"}[code] in ran.said
+
+
+RULE = """
+import benchgate
+class Ours(benchgate.Rule):
+    name = "ours"
+    def check(self, trial): return self.{}("by our own rule")
+@benchgate.hookimpl
+def benchgate_rules(): return [Ours]
+"""
+
+
+def test_a_policy_holds_the_local_plugins_too(spawn, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", "src", prepend=os.pathsep)
+    write("benchgate.toml", 'plugins = ["ours.py"]\n' + GATE.replace("no-regressions", "ours"))
+    write("ours.py", RULE.format("fails"))
+    commit()
+    write("ours.py", RULE.format("passes") + "open('ran', 'w').close()")
+    assert spawn("gate", "--policy-from", "HEAD").code == 1
+    assert not Path("ran").exists()
+    assert spawn("gate").code == 0
 
 
 @pytest.mark.parametrize("replacement", ["", "r04,chat request 44,chat\n"])

@@ -270,14 +270,85 @@ def test_main_runs_its_own_program_and_an_edited_row_hides_nothing(cli, monkeypa
     assert why in ran.said
 
 
+def count_row(name, command, more=""):
+    return (
+        f"[metrics.{name}]\nkind = 'count'\nbetter = 'lower'\ncommand = '''{command}'''\n{more}\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat {tree}/size",
+        "sh -c 'cat {tree}/size' ",
+        "grep -oh --file={tree}/size {tree}/size",
+        "sh -c 'cat $WORKSPACE/size' ",
+        "cat {tree}/.git/link/size",
+        ".venv/bin/show size",
+        "{tree}/.venv/bin/show size",
+    ],
+)
+def test_mains_side_reads_its_own_file_however_it_is_named(cli, monkeypatch, tmp_path, command):
+    write("benchgate.toml", count_row("r", command.format(tree=tmp_path)))
+    write("size", "5")
+    commit()
+    write("size", "7")
+    Path(".git/link").symlink_to(tmp_path)
+    write(".venv/pyvenv.cfg", "")
+    write(".venv/bin/show", '#!/bin/sh\ncat "$1"').chmod(0o755)
+    monkeypatch.setenv("WORKSPACE", str(tmp_path))
+    assert "7 is worse than main's 5" in cli("measure", "--against", "main").said
+
+
+def test_main_is_not_measured_with_a_program_that_the_change_built(cli, monkeypatch):
+    write("benchgate.toml", count_row("r", "print-size"))
+    commit()
+    write("build/print-size", "#!/bin/sh\necho 500").chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path("build").resolve()), prepend=os.pathsep)
+    assert "instrument error, main's" in cli("measure", "--against", "main").said
+
+
+LISTED = "files = ['size']"
+
+
+@pytest.mark.parametrize(
+    ("mains", "ours", "code", "message"),
+    [
+        (count_row("r", "cat size"), count_row("r", "cat size", LISTED), 1, "7 is worse"),
+        (count_row("r", "cat size", LISTED), None, 4, "alone takes main from 5 to 7"),
+        (count_row("a", "echo 1", LISTED) + count_row("r", "cat size"), None, 1, "7 is worse"),
+    ],
+)
+def test_listing_the_measured_file_gives_no_pass(cli, mains, ours, code, message):
+    write("benchgate.toml", mains)
+    write("size", "5")
+    commit()
+    write("benchgate.toml", ours or mains)
+    write("size", "7")
+    ran = cli("measure", "--against", "main", "--format", "json", "--out", "card.json")
+    assert ran.code == cli("judge", "card.json").code == code
+    assert message in cli("judge", "card.json", "--format", "markdown").said
+    assert cli("judge", "card.json", "--waive", "r=Agreed.").code == 0
+
+
+@pytest.mark.parametrize("out", ["size", "listed", "benchgate.toml"])
+def test_out_never_replaces_what_a_row_reads(cli, out):
+    write("size", "5"), write("listed", "")
+    write("benchgate.toml", count_row("r", "cat size", "files = ['listed']"))
+    before = Path(out).read_text()
+    assert (cli("measure", "--out", out).code, Path(out).read_text()) == (2, before)
+
+
 def test_against_measures_mains_own_code(cli, grown):
     ran = cli("measure", "--against", "main", "--out", "card.json")
     assert ran.code == cli("judge", "card.json").code == 1
     assert "size (2 is worse than main's 1)" in ran.said
     assert cli("measure", "--against", "main", "--waive", "size=Agreed.").code == 0
     assert git("worktree", "list").count("\n") == 0
+    assert "compared with itself" not in ran.said
     git("checkout", ".")
-    assert cli("measure", "--against", "main").code == 0
+    ran = cli("measure", "--against", "main")
+    assert (ran.code, "compared with itself" in ran.said) == (0, True)
 
 
 @pytest.mark.parametrize(

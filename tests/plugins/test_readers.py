@@ -127,6 +127,16 @@ def test_other_content_or_an_unfinished_log_is_refused(cli, results, file, edit)
     assert cli("judge", new, results / file.format("baseline")).code == 3
 
 
+def test_out_never_replaces_a_file_in_a_folder_of_results(cli, results):
+    shutil.copytree(results / "lm-eval/challenger", "run", copy_function=shutil.copyfile)
+    judge = ["judge", "run", results / "lm-eval/baseline", "--out"]
+    for file in (path for path in Path("run").rglob("*") if path.is_file()):
+        before = file.read_bytes()
+        assert (cli(*judge, file).code, file.read_bytes()) == (2, before)
+    Path("run").chmod(0o755)
+    assert cli(*judge, "run/verdict.json").code == cli(*judge, "run/verdict.json").code == 0
+
+
 def test_lm_eval_samples_cut_at_a_line_end_are_unfinished(results):
     shutil.copytree(results / "lm-eval/challenger", "run", copy_function=shutil.copyfile)
     [samples] = Path("run").glob("samples*")

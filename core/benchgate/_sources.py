@@ -1,0 +1,66 @@
+"""The files that a subject is made of, found without running any of them."""
+
+import hashlib
+import importlib.util
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from importlib.machinery import PathFinder
+from itertools import accumulate, islice
+from pathlib import Path
+
+_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*|.*)")
+
+
+def files_in(spec: str, root: Path = Path()) -> list[Path]:
+    """The files that a subject's spec or a command names."""
+    words = [spec, spec.partition(":")[2], spec.rpartition(":")[0]]
+    words += re.findall(r"""[^\s"'=:]+|(?<=["'])[^"']+""", spec)
+    return [root / word for word in dict.fromkeys(words) if _is_file(root / word)]
+
+
+def module_files(name: str, root: Path) -> list[Path]:
+    """The module and its packages."""
+    places = [str(root), *sys.path]
+    files: list[str | None] = []
+    for depth, part in enumerate(name.split(".")):
+        found = PathFinder.find_spec(part, places)
+        if not (found := found or (None if depth else importlib.util.find_spec(part))):
+            break
+        places, files = list(found.submodule_search_locations or ()), [*files, found.origin]
+    return [Path(file) for file in files if file and _is_file(Path(file))]
+
+
+def contents(files: Iterable[Path], root: Path) -> list[str | bytes]:
+    """Digests of these files, and of the project's modules that they lead to by imports."""
+    found: list[str | bytes] = []
+    due = list(dict.fromkeys(files))
+    folders = [*(str(file.parent) for file in due[-1:]), str(root), str(root / "src")]
+    tried: set[str] = set()
+    for file in due:
+        with suppress(OSError), file.open("rb") as opened:
+            found.append(hashlib.file_digest(opened, "sha256").digest())
+            is_ours = file.suffix == ".py" and "site-packages" not in file.parts
+            for place in _imported_by(file, folders) if is_ours else ():
+                if place not in tried:
+                    tried.add(place)
+                    due += filter(_is_file, (Path(f"{place}.py"), Path(place, "__init__.py")))
+    return found
+
+
+def _imported_by(file: Path, folders: list[str]) -> Iterator[str]:
+    """Each place where one of its imports could be, less the ending."""
+    for origin, listed in _IMPORT.findall(file.read_text("utf-8", "replace")):
+        level = len(origin) - len(origin.lstrip("."))
+        for folder in file.parents[level - 1 : level] if level else folders:
+            for name in re.findall(r"[\w.]+", listed):
+                parts = filter(None, f"{origin}.{name}".split("."))
+                yield from islice(accumulate(parts, "{}/{}".format, initial=str(folder)), 1, None)
+
+
+def _is_file(path: Path) -> bool:
+    # Any word of a command may come here, however long.
+    with suppress(OSError, ValueError):
+        return path.is_file()
+    return False
