@@ -3,8 +3,8 @@ from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchgate import BadInput, Verdict, judge
-from helpers import card, check, flips
+from benchgate import BadInput, Definition, Verdict, describe, judge
+from helpers import card, check, flips, routed
 
 RULES = ["beats", "beats=10pt", "no-worse=20pt", "no-regressions", "no-clear-drop", "floor=60%"]
 pairs = st.lists(st.tuples(st.sampled_from("PPPPPPF"), st.sampled_from("PFFFE")), min_size=1)
@@ -138,3 +138,69 @@ def test_order_never_matters(cases, rule, random):
     new, base = (card(run) for run in zip(*cases, strict=True))
     shuffled = evolve(new, outcomes=random.sample(new.outcomes, new.cases))
     assert judge(shuffled, base, rules=[rule]) == judge(new, base, rules=[rule])
+
+
+def test_a_waived_case_counts_for_neither_side():
+    pair, rules = (card("FPPP"), card("PPPP")), ["no-regressions"]
+    verdict = judge(*pair, rules=rules, waivers={"q000": "Flaky."})
+    assert (verdict.verdict, verdict.comparison.cases) == ("pass", 3)
+    assert verdict.notes == ("Waived q000: Flaky.",)
+    assert not judge(*pair, rules=rules, waivers={"q001": "Another."})
+    assert judge(card("F"), card("P"), waivers={"q000": "Flaky."}).verdict == "refused"
+
+
+@pytest.mark.parametrize(
+    ("rules", "waivers", "message"),
+    [
+        (("beats",), {"q000": " "}, "needs a reason"),
+        (("beats",), {"q999": "Flaky."}, "needs the id of a case"),
+        (("accounted",), {"q000": "Flaky."}, "nothing in a scorecard of sums can be waived"),
+    ],
+)
+def test_what_cannot_be_waived(rules, waivers, message):
+    with pytest.raises(BadInput, match=message):
+        judge(card("F", rules=rules), waivers=waivers)
+
+
+def test_a_pending_case_of_the_baseline_may_yet_be_its_failure():
+    assert judge(card("PPPPPF"), card("FFFFF?"), rules=["no-regressions"]).verdict == "refused"
+
+
+def test_the_verdict_warns_of_a_baseline_that_is_in_doubt():
+    assert judge(*flips(40, 20, 0)).notes == ()
+    assert judge(card("P" * 40), card("E" + "F" * 39)).notes == (
+        "The baseline errored on 1 case, read here as its passes.",
+        "The baseline passed no case. Check that it works, and suits these cases.",
+    )
+
+
+def test_a_large_group_weighs_little_even_where_both_sides_tie():
+    def grouped(original):
+        outcomes = [evolve(o, group=f"g{n // 100}") for n, o in enumerate(original.outcomes)]
+        return evolve(original, outcomes=outcomes)
+
+    verdict = judge(*map(grouped, flips(500, 0, 0)), rules=["no-worse=2pt"])
+    assert verdict.verdict == "inconclusive"
+    assert "weigh as much as 5 independent cases" in verdict.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("new", "base", "reason"),
+    [
+        (card(""), card("P"), "the challenger has no cases."),
+        (card("SS"), card("PP"), "the challenger skipped all of its 2 cases."),
+        (card("P"), card("PP"), "the baseline 2; only the baseline has q001. Run"),
+        (
+            card("P", definition=Definition("1", {"same": 0, "size": 1})),
+            card("P", definition=Definition("1", {"same": 0, "size": 2})),
+            "scored differently: size is 1 against 2. Run",
+        ),
+    ],
+)
+def test_a_refusal_says_what_differs(new, base, reason):
+    assert reason in judge(new, base).checks[0].reason
+
+
+def test_a_suites_figures_follow_the_settings():
+    routes = routed((5, "P", 0.6), (5, "F", 0.6))
+    assert describe(routes) == describe(routes, {"trust": 0.55}) != describe(routes, {"trust": 0.7})

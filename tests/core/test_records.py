@@ -1,7 +1,7 @@
 import pytest
 from attrs import evolve
 
-from benchgate import BadInput, Definition, Outcome, Report, Score, Scorecard, Status, Usage
+from benchgate import BadInput, Definition, Outcome, Report, Score, Scorecard, Status, Usage, digest
 from helpers import card, routed
 
 
@@ -152,3 +152,29 @@ def test_a_reducers_own_tokens_are_never_free():
 def test_a_price_is_a_finite_number_not_below_zero(price):
     with pytest.raises(BadInput):
         report((Status.PASSED, 10, 1)).cost_saving(1e-6, price)
+
+
+def test_a_digest_ignores_the_order_of_keys_and_refuses_nan():
+    assert digest({"a": 1, "b": 2}) == digest({"b": 2, "a": 1})
+    with pytest.raises(ValueError, match="not JSON compliant"):
+        digest([float("nan")])
+
+
+def test_cards_that_differ_only_in_provenance_are_equal():
+    assert card("P", provenance={"time": "now"}) == card("P")
+
+
+@pytest.mark.parametrize("tokens", [-1, 1.5, True])
+def test_usage_is_whole_tokens(tokens):
+    assert Usage(0, 0).input_tokens == 0
+    with pytest.raises(BadInput, match="whole numbers"):
+        Usage(tokens, 0)
+
+
+def test_a_score_sorts_every_answer_by_trust():
+    score = Score.of(routed((7, "P", 1), (3, "F", 0.9), (2, "F", 0), (1, "P", 0.1)))
+    assert (score.trusted, score.trusted_right, score.caught) == (10, 7, 2)
+
+
+def test_the_widest_margin_can_be_met():
+    assert Score.of(routed((4, "P", 1))).beats(Score.of(routed((4, "F", 0))), 100)

@@ -1,3 +1,4 @@
+import random
 from math import comb, sqrt
 
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from benchgate import judge
-from benchgate.stats import tango, wilson
+from benchgate.stats import ever_above_zero, tango, wilson
 from helpers import flips
 
 tables = st.integers(1, 2000).flatmap(
@@ -87,3 +88,17 @@ def test_equal_systems_rarely_pass_beats(cases):
 
 def test_counting_alone_passes_equal_systems_often():
     assert round(chance(passing_tables(41, counts_only=True), 0.2), 2) == 0.43
+
+
+@pytest.mark.parametrize("scale", [0.5, 1, 4])
+def test_the_sequential_test_stops_when_the_gamblers_wealth_says_so(scale):
+    """Their mean wealth after n wins is the mean of (1 + stake) ** n: 56 at 8, and 101 at 9."""
+    assert not ever_above_zero([scale] * 8, -scale)
+    assert ever_above_zero([scale] * 9, -scale)
+    assert not ever_above_zero([-scale] * 100 + [0] * 100, -scale)
+
+
+def test_the_sequential_test_rarely_stops_on_noise():
+    chance = random.Random(0)
+    runs = (chance.choices([-1, 1], k=200) for _ in range(400))
+    assert 0 < sum(ever_above_zero(values, -1, level=0.05) for values in runs) <= 20

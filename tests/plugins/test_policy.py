@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from benchgate import BadInput, judge
-from helpers import card, commit, git, requests_file, write
+from helpers import commit, git, requests_file, write
 
 GOOD = "def route(text): return text.split()[0], 0.9\n"
 # It loses r04, and is unsure enough there to trip no other guard.
@@ -203,9 +202,3 @@ def test_a_reviewer_may_waive_one_case(cli):
     ran = cli("gate", "--waive", "r04=Mislabelled.")
     assert ran.code == 0
     assert "Waived r04: Mislabelled." in ran.said
-
-
-def test_a_waiver_needs_a_reason_and_leaves_evidence():
-    with pytest.raises(BadInput, match="needs a reason"):
-        judge(card("F"), card("P"), waivers={"q000": " "})
-    assert judge(card("F"), card("P"), waivers={"q000": "Flaky."}).verdict == "refused"

@@ -3,7 +3,7 @@ import re
 import pytest
 from attrs import evolve
 
-from benchgate import BadInput, judge
+from benchgate import BadInput, Policy, judge
 from helpers import card, check, flips
 
 
@@ -96,3 +96,72 @@ def test_a_case_marked_on_either_side_must_pass(side, first, answer):
     marked, *rest = cards[side].outcomes
     cards[side] = evolve(cards[side], outcomes=[evolve(marked, must_pass=True), *rest])
     assert judge(*cards).verdict == check(judge(*cards), "must-pass").verdict == answer
+
+
+@pytest.mark.parametrize(
+    ("new", "base", "rule", "reason"),
+    [
+        ("PPPF", "FFPP", "beats", "leads by 25 points"),
+        ("FFPP", "PPPF", "beats", "trails by 25 points"),
+        ("FP", "PF", "beats", "ties"),
+        ("PFFF", None, "floor=60%", "passes 1 of 4 cases (25%), and needs 3."),
+        ("PPPF", None, "floor=60%", "passes 3 of 4 cases (75%); the file does not say how many"),
+        ("EPPP", None, "errors=0%", "errors on 1 case (25%): q000. Fix"),
+        ("EPPP", "EPPP", "errors=0%", "no new errors"),
+        ("PPPP", None, "must-pass", "none marked"),
+    ],
+)
+def test_reasons(new, base, rule, reason):
+    verdict = judge(card(new), base and card(base), rules=[rule, "floor=1%"])
+    assert verdict.checks[0 if rule[0] in "bf" else 1].reason.startswith(reason)
+
+
+def test_a_floor_trusts_the_count_of_a_run_with_a_plan_or_a_baseline():
+    planned = card("PP", provenance={"time": "now"})
+    for verdict in (
+        judge(planned, rules="floor=1%"),
+        judge(card("P"), card("P"), rules="floor=1%"),
+    ):
+        assert verdict.checks[0].reason.endswith("(100%)")
+
+
+def policy(*rules):
+    return Policy.of(rules, {}, defaults=["beats"], guards=[])
+
+
+@pytest.mark.parametrize(
+    ("rule", "cases", "forecast"),
+    [
+        ("beats", 3, "could never pass on 3 cases: it needs 4"),
+        ("beats", 4, None),
+        ("no-clear-drop", 3, "Use at least 4"),
+        ("no-clear-drop", 4, None),
+        ("no-worse=2pt", 3, "could never pass"),
+        ("no-worse=2pt", 188, "only a gain can pass; an unchanged result needs 189 cases"),
+        ("no-worse=2pt", 189, None),
+        ("no-worse=0pt", 1000, "an unchanged result never passes"),
+    ],
+)
+def test_what_a_rule_says_before_the_run(rule, cases, forecast):
+    asked = policy(rule).rules[0]
+    found = asked.forecast(cases, counts_only=False)
+    assert forecast in found.reason if forecast else found is None
+    assert asked.forecast(cases, counts_only=True) is None
+
+
+def test_the_kinds_of_rule():
+    deciding = ["beats", "no-worse=2pt", "no-regressions", "no-clear-drop", "floor=1%"]
+    rules = policy(*deciding).rules[:5]
+    assert [rule.needs_baseline for rule in rules] == [True, True, True, True, False]
+    assert [rule.everyday for rule in rules] == [False, True, True, True, False]
+
+
+@pytest.mark.parametrize("guard", ["must-pass", "cases=4", "errors=1%", "skipped=1%"])
+def test_a_guard_alone_gives_no_pass(guard):
+    assert judge(card("PPPP"), card("PPPP"), rules=[guard]).verdict == "fail"
+
+
+def test_a_marked_case_that_failed_settles_an_unfinished_run():
+    marked, *rest = card("F???").outcomes
+    unfinished = evolve(card(""), outcomes=[evolve(marked, must_pass=True), *rest])
+    assert judge(unfinished, rules=["floor=1%"]).verdict == "fail"
