@@ -1,5 +1,6 @@
 """Plain data into records, strictly, with the field named in each error."""
 
+import sys
 from collections.abc import Callable, Mapping
 from enum import Enum, StrEnum
 from functools import cache, partial
@@ -98,7 +99,8 @@ def _shaped(shape: type, typed: bool, factory: Callable[[Any], Hook], kind: Any)
 
 
 def _checked(value: Any, kind: type) -> Any:
-    if type(value) is kind or (kind, type(value)) in ((float, int), (list, tuple)):
+    is_whole = (kind, type(value)) == (float, int) and abs(value) <= sys.float_info.max
+    if type(value) is kind or is_whole or (kind, type(value)) == (list, tuple):
         return value
     raise BadInput(f"expected {_NOUNS[kind]}, not {quoted(value)}")
 

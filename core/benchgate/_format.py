@@ -3,7 +3,8 @@
 This one edge uses msgspec, which reads a large card several times faster than json and cattrs.
 """
 
-import math
+import sys
+from collections.abc import Mapping
 from operator import attrgetter
 from typing import Any
 
@@ -93,16 +94,21 @@ def decode(text: str) -> Scorecard:
     for total in _TOTALS:
         if (stated := getattr(stored, total)) != (found := getattr(card, total)):
             raise BadInput(f"{total}: says {stated}, but the outcomes hold {found}; run it again")
+    _require_finite(card.metrics)
     if stored.definition.digest != card.definition.digest:
         raise BadInput("definition.digest: does not match the definition; run it again")
     return card
 
 
+def _require_finite(metrics: Mapping[str, float]) -> None:
+    if strays := [name for name, value in metrics.items() if not abs(value) <= sys.float_info.max]:
+        raise BadInput(f"metrics: {strays[0]} is not a finite number")
+
+
 def encode(card: Scorecard) -> str:
     """One outcome a line, so that `diff` and `grep` work on it."""
     # msgspec would write these as null, which no release could read back.
-    if strays := [name for name, value in card.metrics.items() if not math.isfinite(value)]:
-        raise BadInput(f"metrics: {strays[0]} is not a finite number")
+    _require_finite(card.metrics)
     definition = card.definition
     head = {
         "version": VERSION,

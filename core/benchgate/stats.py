@@ -1,4 +1,4 @@
-"""95% score intervals and a sequential test, in the standard library alone."""
+"""95% score intervals and a seeded order, in the standard library alone."""
 
 from collections.abc import Iterable
 from math import sqrt
@@ -39,18 +39,3 @@ def _lower_bound(cases: float, gained: float, lost: float) -> float:
 def drawn(names: Iterable[str], seed: int) -> list[str]:
     """The names in a random order that depends only on them and the seed."""
     return sorted(names, key=lambda name: digest(f"{seed} {name}"))
-
-
-def ever_above_zero(values: Iterable[float], lowest: float, level: float = 0.01) -> bool:
-    """Whether the mean of values, none below `lowest` (which is negative), is shown to be above 0.
-
-    Ten gamblers bet fixed shares of their wealth on each value. If the mean is not above 0, their
-    mean wealth ever reaches 1 / `level` with at most that chance (Ville), however often one looks.
-    """
-    stakes = [(share + 0.5) / 10 / -lowest for share in range(10)]
-    wealth = [1.0] * len(stakes)
-    for value in values:
-        wealth = [held * (1 + stake * value) for held, stake in zip(wealth, stakes, strict=True)]
-        if sum(wealth) >= len(stakes) / level:
-            return True
-    return False

@@ -11,6 +11,8 @@ from benchgate import BadInput, Definition, Outcome, Reader, Scorecard, Source, 
 from benchgate.text import quoted, some
 from benchgate.units import exact
 
+_MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
+
 
 class Foreign(Reader):
     @abstractmethod
@@ -22,11 +24,13 @@ class Foreign(Reader):
                 return self.convert(source)
             except BadInput:
                 raise
-            except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+            except _MISSHAPEN as error:
                 cause = f"it lacks {error}" if isinstance(error, KeyError) else error
                 raise BadInput(f"is not as {self.name} writes it: {cause}") from None
 
     def card(self, subject: object, outcomes: Iterable[Outcome], **settings: Any) -> Scorecard:
+        # For its error, if they hold what a scorecard cannot.
+        json.dumps(settings, allow_nan=False, ensure_ascii=False).encode()
         definition = Definition("1", {k: v for k, v in settings.items() if v is not None})
         return Scorecard(self.name, text(subject), outcomes, definition)
 

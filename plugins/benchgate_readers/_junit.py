@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from benchgate import BadInput, Outcome, Scorecard, Source, Status
@@ -46,15 +47,17 @@ class JUnit(Foreign):
         for suite, name, case in cases:
             outcome = _outcome(f"{suite}::{name}" if suites_of[name] > 1 else name, case)
             found[outcome.id] = min(found.get(outcome.id, outcome), outcome, key=_badness)
-        flat = [suite for suite in suites if suite.find("testsuite") is None]
-        short = sum(int(suite.get("tests", 0)) > len(suite.findall("testcase")) for suite in flat)
-        # pytest counts subtests that it does not list.
-        lacks = [unfinished("tests are counted, and not listed")] * bool(
-            short and not _is_pytests(suites)
-        )
-        if any(suite.find("error") is not None for suite in suites):
-            lacks = [unfinished("a suite could not be run")]
-        return self.card(source.path.name, [*found.values(), *lacks])
+        return self.card(source.path.name, [*found.values(), *_never_ran(suites)])
+
+
+def _never_ran(suites: list["Element"]) -> Iterator[Outcome]:
+    flat = (suite for suite in suites if suite.find("testsuite") is None)
+    is_short = any(int(suite.get("tests", 0)) > len(suite.findall("testcase")) for suite in flat)
+    # pytest counts subtests that it does not list.
+    if is_short and not any(suite.get("name") == "pytest" for suite in suites):
+        yield unfinished("tests are counted, and not listed")
+    if any(suite.find("error") is not None for suite in suites):
+        yield unfinished("a suite could not be run")
 
 
 def _parsed(data: bytes) -> "Element":
@@ -67,10 +70,6 @@ def _parsed(data: bytes) -> "Element":
     except ElementTree.ParseError as error:
         raise BadInput(f"is not valid XML: {error}") from None
     return root
-
-
-def _is_pytests(suites: list["Element"]) -> bool:
-    return any(suite.get("name") == "pytest" for suite in suites)
 
 
 def _name(case: "Element", is_promptfoo: bool) -> str:

@@ -66,6 +66,6 @@ class Hyperfine(Foreign):
         rows = []
         for name, result in zip(names, results, strict=True):
             failures = [code for code in result["exit_codes"] if code != 0]
-            fault = f"exit code {failures[0]}" if failures else ""
+            fault = f"exit code {quoted(failures[0])}" if failures else ""
             rows.append(_row(name, result["times"], self.name, fault=fault))
         return scorecard(rows, source.path.name, {})

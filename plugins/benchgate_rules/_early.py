@@ -5,8 +5,10 @@ from fractions import Fraction
 from itertools import takewhile
 
 from benchgate import Check, Outcome, Rule, Status, Trial
-from benchgate.stats import drawn, ever_above_zero
+from benchgate.stats import drawn
 from benchgate.text import count, points
+
+from .sequential import ever_above_zero
 
 
 def clearly_short_of(lead: Fraction, rule: Rule, trial: Trial) -> Check | None:

@@ -25,6 +25,7 @@ TESTS = {
     **{f"core/benchgate/{n}.py": [RULES, RECORDS, JUDGE] for n in ("_pairing", "_judge")},
     **{f"plugins/benchgate_rules/{n}.py": [RULES, JUDGE] for n in ("_rules", "_guards")},
     "core/benchgate/stats.py": [STATS],
+    "plugins/benchgate_rules/sequential.py": [STATS],
 }
 # The slips that people make. The others, such as `+` for `<<`, only crash.
 LIKELY = re.compile(
