@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 CELL_LIMIT = 2**26
 HEADER_LIMIT = 30
 _SEPARATORS = ",;\t|"
+_JSON = re.compile(r'\s*[\[{]+\s*("|$)')
 _STRAY_QUOTE = re.compile(r"""(?:^|\t)"(?!(?:[^"]|"")*+"(?:[\t\r\n]|$))""")
 
 
@@ -53,6 +54,9 @@ def delimited_rows(source: Source, header: Header) -> Iterator[Row]:
     if layout.separator == "\t" and _quotes_are_text(lines[layout.line - 1 :]):
         layout = evolve(layout, quoting=False)
     names = layout.split(layout.text)
+    for number, text in enumerate(lines[:HEADER_LIMIT] if header.missing(names) else (), 1):
+        if _JSON.match(text):
+            raise BadInput(f"{source.path}, line {number}: JSON starts here; remove all around it")
     with blamed_on(f"{source.path}, line {layout.line}"):
         columns = header.columns(names)
     titles = _title_cells(lines, layout, columns, header)

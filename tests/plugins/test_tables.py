@@ -184,3 +184,9 @@ def test_quotes_in_a_plain_tsv_are_text():
 def test_a_results_tables_prompt_is_its_content():
     new, base = (load(write(name, f"id,prompt,passed\na,{name},1\n")) for name in ("new", "base"))
     assert new.beats(base) is None
+
+
+@pytest.mark.parametrize("above", ["```json", "// Results"])
+def test_text_above_json_is_named_as_the_cause(cli, above):
+    ran = cli("show", write("a.json", f'{above}\n[{{"id": "a", "passed": true}}]'))
+    assert "a.json, line 2: JSON starts here" in ran.err
