@@ -46,13 +46,17 @@ def read_answer(source: Source) -> Answer:
     text = source.text
     if not source.is_json:
         fenced = [
-            code for kind, code in blocks(text) if kind == "code" and code.lstrip()[:1] == "{"
+            code
+            for kind, code in blocks(text)
+            if kind == "code" and code.lstrip().startswith(("{", "[{", "[\n"))
         ]
         if len(fenced) != 1:
             raise BadInput(f"{source.path}: an answer is JSON, or a text with one code block of it")
         text = fenced[0]
     first_line = source.text.count("\n", 0, max(source.text.find(text.strip()), 0)) + 1
     document = source.json_line(text, first_line)
+    if isinstance(document, list):
+        document = dict.fromkeys(_NAME_KEYS, document)
     if not isinstance(document, dict):
         raise BadInput(
             f"{source.path}: an answer is an object with `checklist` and `changed_tests`"
@@ -82,11 +86,12 @@ def _entry(entry: dict[str, Any], name_keys: Sequence[str]) -> Entry:
         return Entry((name, *inner.names), inner.status, inner.reason)
     # A name may itself be a labelled item, {"c1": "its text"}.
     names = [str(each) for name in named for each in (name if isinstance(name, dict) else [name])]
-    return Entry(tuple(names), _text(fields.get("status")), _text(fields.get("reason")))
+    return Entry(tuple(names), str(fields.get("status") or ""), _text(fields.get("reason")))
 
 
 def _text(value: Any) -> str:
     """Blank unless it holds a letter or a digit: "..." is what the example says."""
+    value = " ".join(filter(None, map(_text, value))) if isinstance(value, list) else value
     return value.strip() if isinstance(value, str) and re.search(r"[^\W_]", value) else ""
 
 

@@ -10,11 +10,11 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 Assignment = ast.Assign | ast.AnnAssign | ast.AugAssign
 _SWITCHES = {"pytestmark", "__test__", "pytest_plugins", "__unittest_skip__"}
-_STOPS = ("skip", "exit", "skiptest", "setattr", ").start")
+_STOPS = ("skip", "exit", "skiptest")
 
 
 def parsed(text: str) -> ast.Module:
-    """Without docstrings, which are comments."""
+    """Without docstrings, which are comments, or the `u` of a string."""
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(text)
@@ -23,6 +23,8 @@ def parsed(text: str) -> ast.Module:
     for node in ast.walk(module):
         if isinstance(node, ast.Module | Definition) and ast.get_docstring(node) is not None:
             del node.body[0]
+        elif isinstance(node, ast.Constant):
+            node.kind = None
     return module
 
 
@@ -55,7 +57,7 @@ def subject_of(statement: ast.stmt) -> set[str]:
 
 
 def is_switch(statement: ast.stmt) -> bool:
-    """Whether it can turn off every test beside it, or patch what they test."""
+    """Whether it can turn off every test beside it."""
     if subject_of(statement) & _SWITCHES:
         return True
     if isinstance(statement, Function):

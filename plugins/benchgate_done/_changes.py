@@ -146,8 +146,9 @@ def _intruders(
     for path, unit in fresh:
         scope = (path, unit.name[:-1])
         # A test that moves may take a copy of its set-up along.
-        greets_movers = scope in has_old_tests and (unit.name[-1:], unit.shape) not in known
-        if unit.ambient and (not unit.name or scope in had_tests or greets_movers):
+        is_novel = (unit.name[-1:], unit.shape) not in known
+        reaches = scope in had_tests or (is_novel and (unit.everywhere or scope in has_old_tests))
+        if unit.ambient and (reaches or not unit.name):
             yield path, unit
     for (was_in, test), (path, same_test) in kept:
         for name, now in same_test.stand_ins.items():

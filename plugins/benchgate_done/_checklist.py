@@ -20,6 +20,8 @@ _PATH = re.compile(r"`?(\S*/\S*|\S+\.\w{1,5}(::\S+)?)`?[,.;]?")
 _BODY_KEYS = ("task", "description", "text", "body", "prompt")
 _LIST_KEYS = ("checklist", "items", "criteria", "acceptance_criteria")
 
+_DECLARES = re.compile(rf'[\s\[]*\{{\s*"{LABEL.pattern}"|\s*\{{.*"checklist"\s*:', re.DOTALL)
+
 
 @frozen
 class Item:
@@ -49,7 +51,7 @@ def split_label(text: str) -> tuple[str | None, str]:
 
 def plainly(text: str) -> str:
     """The form in which an item is named by its text."""
-    return " ".join(text.casefold().split()).removesuffix(".")
+    return " ".join(re.sub(r"`|\*\*", "", text).casefold().split()).removesuffix(".")
 
 
 def _numbered(letter: str, texts: Sequence[str]) -> list[Item]:
@@ -106,6 +108,10 @@ def _declared(source: Source, *, whole: bool = False) -> list[tuple[str | None, 
             return list(_entries(document))
         found = list(blocks(source.text))
         items = [split_label(text) for kind, text in found if kind == "item"]
+        for kind, code in found:
+            # Any other JSON in a plan is an example of something.
+            if kind == "code" and _DECLARES.match(code):
+                items += _entries(source.json_line(code, 1))
         if whole and not items:
             items = [(None, text) for kind, text in found if kind == "paragraph"]
         if whole and not items:

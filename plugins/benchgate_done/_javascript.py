@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from ._syntax import code_in, conventions, parse, part, text, tokens, unit
+from ._syntax import conventions, parse, unit
+from ._tokens import code_in, part, text, tokens
 from ._units import Read, Unit, with_stand_ins
 
 if TYPE_CHECKING:
@@ -22,7 +23,9 @@ _HOOK = re.compile(
     r"(?:test\.)?((?:before|after)(?:Each|All)?|(?:jest|vi)\.(?:mock|doMock|spyOn)|expect\.extend)$"
 )
 _TEST = re.compile(r"(?:[xf]?(?:it|test|specify)|t\.test)(?![\w$])")
-_FOCUS = re.compile(r"\b(?:(?:it|test|describe|context)\.only|fit|fdescribe)\s*[(.]")
+_FOCUS = re.compile(
+    r"\b(?:(?:it|test|describe|context)\.only|fit|fdescribe)\s*[(.]|\{\s*only:\s*true"
+)
 _LOCAL_IMPORT = re.compile(r"""(?:from|require\s*\(|import\s*\()\s*['"](\.[^'"]*)""")
 _DECLARES_TESTS = re.compile(r"\b(?:it|test|specify)\s*[(.]")
 _TOOLS = {"expect", "assert", "it", "test", "describe"}

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from ._syntax import code_in, conventions, parse, part, text, unit
+from ._syntax import conventions, parse, unit
+from ._tokens import code_in, part, text
 from ._units import Read, Unit
 
 if TYPE_CHECKING:
@@ -36,7 +37,15 @@ def go_units(path: PurePosixPath, source: str, read: Read) -> Iterator[Unit]:
             notes = builds + [" ".join(found.split()) for found in output]
             yield unit((name,), [node], notes, found_by=conventions(go=not ignored))
         elif name and node.type != "import_declaration":
-            yield unit((name,), [node], ambient=name in ("TestMain", "init"))
+            found = unit((name,), [node], ambient=name in ("TestMain", "init"))
+            yield evolve(found, everywhere=_rigs_its_package(name, text(node)))
+
+
+def _rigs_its_package(name: str, source: str) -> bool:
+    """Most `TestMain`s and `init`s in a new file are just those of a new package."""
+    if name == "TestMain":
+        return ".Run(" not in source or "os.Exit(0)" in source
+    return name == "init" and bool(re.search(r"[^:]= ?func\b", source))
 
 
 def rust_units(path: PurePosixPath, source: str, read: Read) -> Iterator[Unit]:
@@ -68,6 +77,8 @@ def _rust_items(
             yield from _rust_items(
                 body, name, around + _conditions(attributes), only_in_tests, found_by
             )
+        elif node.type == "macro_definition" and re.search("assert|panic", name[-1]):
+            yield unit(name, [*attributes, node])
         elif only_in_tests and (name[-1] or node.type == "macro_invocation"):
             yield unit((*within, name[-1] or part(node, "macro")), [*attributes, node])
         attributes = []
@@ -134,7 +145,7 @@ def clojure_units(path: PurePosixPath, source: str, read: Read) -> Iterator[Unit
         elif head == "use-fixtures":
             yield unit((head,), [form], ambient=True)
         elif head.startswith("def") and (named or "test" in path.parts):
-            yield unit((name,), [form])
+            yield unit((name,), [form], ambient=name == "test-ns-hook")
 
 
 READERS = {

@@ -11,7 +11,8 @@ _LOOKS_LIKE_TESTS = re.compile(r"(?<![A-Za-z])(tests?|specs?)(?![a-z])|(Tests?|S
 _PROSE = (".md", ".rst", ".txt", ".adoc", ".log", ".html", ".lock")
 _ASSERTION = re.compile(
     r"(?i:assert|expect|should|verify)|\b(must|require[._]|REQUIRE|CHECK|@test\b|t\.(Error|Fatal))"
-    r"|^\(?(is|ok|like|test|diff|cmp|grep|\[\[?)[\s(]|\b(exit [1-9]|fail\b)|^set -\w*e"
+    r"|(^\(?|^if |! |[|&] )(is|ok|like|test|diff|cmp|grep|jq -e|\[\[?)[\s(]"
+    r"|\b(exit [1-9]|fail\b)|^set -\w*e"
 )
 # A line that can keep those below it from running, or from failing.
 _STOP = re.compile(

@@ -15,6 +15,7 @@ from ._ast import (
     blocks,
     is_switch,
     names_in,
+    statements,
     subject_of,
     switches_in,
     used_by,
@@ -23,6 +24,10 @@ from ._modules import Module, is_among_tests
 from ._units import Read, Unit, with_stand_ins
 
 _AMBIENT = ("setup", "teardown", "asyncsetup", "asyncteardown", "pytest_", "load_tests")
+# Methods of a TestCase through which every test in it is run.
+_RUNNERS = ("run", "__call__", "_callTestMethod", "__getattribute__")
+_RUNNERS_OWN = ("pytest", "unittest", "TestCase", "builtins")
+_NOT_COLLECTED = "# in a class that is not collected"
 Name = tuple[str, ...]
 
 
@@ -31,7 +36,7 @@ def python_units(
 ) -> list[Unit]:
     """With no `found_by`, it is a module of helpers."""
     module = Module(path, text, read)
-    units = [*_units(module, module.body, (), [])]
+    units = [*_units(module, module.body, (), []), *_patches(module)]
     units += _borrowed_tests(module) if found_by else _shared(module)
     units = [evolve(unit, found_by=found_by) if unit.is_test else unit for unit in units]
     return with_stand_ins(units, _supplied(module))
@@ -63,12 +68,14 @@ def _function(module: Module, node: Function, within: Name, around: list[str]) -
     is_test = node.name.startswith("test") and "fixture" not in decorators
     context = (around if is_test else []) + module.constants(names_in(node) | {node.name})
     first = min(each.lineno for each in (node, *node.decorator_list))
+    runs_tests = bool(within) and node.name in _RUNNERS and _NOT_COLLECTED not in around
+    is_set_up = "autouse" in decorators or node.name.lower().startswith(_AMBIENT)
     return Unit(
         (*within, node.name),
         digest(*context, ast.dump(node)),
         "\n".join([*context, *module.lines[first - 1 : node.end_lineno]]),
         is_test,
-        ambient=not is_test and ("autouse" in decorators or node.name.lower().startswith(_AMBIENT)),
+        ambient=not is_test and (is_set_up or runs_tests),
         uses=used_by(node),
     )
 
@@ -100,9 +107,26 @@ def _marks(module: Module, node: ast.ClassDef) -> list[str]:
     marks = [f"@{ast.unparse(decorator)}" for decorator in node.decorator_list]
     bases = [f"class (..., {name})" for b in node.bases if (name := ast.unparse(b)) != "object"]
     is_collected = node.name.startswith("Test") or any("Test" in base for base in bases)
-    collected = [] if is_collected else ["# in a class that is not collected"]
+    collected = [] if is_collected else [_NOT_COLLECTED]
     uses = set().union({node.name}, *map(names_in, node.decorator_list))
     return marks + bases + collected + module.constants(uses)
+
+
+def _patches(module: Module) -> Iterator[Unit]:
+    """What a file does to other modules as it is imported, it does for every test."""
+
+    def is_patch(statement: ast.stmt) -> bool:
+        match statement:
+            case ast.Assign(targets=[ast.Attribute(value=owner), *_]):
+                imported = names_in(owner) & module.imports.keys()
+                return any(name in _RUNNERS_OWN or module.home_of(name) for name in imported)
+            case ast.Expr(value=ast.Call(func=called)):
+                return ast.unparse(called).endswith(("setattr", ").start"))
+        return False
+
+    if lines := [ast.unparse(s) for s in statements(module.body) if is_patch(s)]:
+        source = "\n".join(lines)
+        yield Unit(("(patches)",), digest(source), source, False, ambient=True, everywhere=True)
 
 
 def _borrowed_tests(module: Module) -> Iterator[Unit]:
@@ -123,10 +147,12 @@ def _shared(module: Module) -> Iterator[Unit]:
 
 
 def _supplied(module: Module) -> Iterator[Unit]:
-    """The file's classes, and the names that it imports from other test code."""
+    """The file's classes, and the names that it imports from other test code, or renames."""
     for name, node in module.definitions.items():
         if isinstance(node, ast.ClassDef):
             yield Unit((name,), "", f"class {name}", is_test=False)
     for name in module.imported_names():
-        if (home := module.home_of(name)) and is_among_tests(home):
-            yield Unit((name,), "", f"{name}, imported from {home}", is_test=False)
+        home, origin = module.home_of(name), module.imports.get(name, name)
+        is_renamed = home and origin.rpartition(".")[2] not in (name, home.stem, home.parent.name)
+        if home and (is_among_tests(home) or is_renamed):
+            yield Unit((name,), "", f"{name} is now {origin}, of {home}", is_test=False)

@@ -29,7 +29,7 @@ class Accounted(_OfOneCard):
     def check(self, trial: Trial) -> Check:
         owed = self.owed(trial)
         if missing := [outcome.id for outcome in owed if outcome.status is not Status.PASSED]:
-            return self.fails(f"{some(missing, 20)} not accounted for. Add each to the answer.")
+            return self.fails(f"{some(missing, 20)} not accounted for. Mend the answer for each.")
         if unmet := _not_met(owed):
             return self.passes(
                 f"all is accounted for, with {some(unmet, 20)} not met", label="partial"

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -11,18 +12,22 @@ from benchgate import digest
 
 from ._ast import parsed
 from ._pytest import SETTINGS_FILES, settings_in
-from ._syntax import parse, tokens
+from ._syntax import parse
+from ._tokens import tokens
 from ._units import Unit, Unparsable
 
 _WHOLE = re.compile(
     r"(jest|vitest|playwright|karma|cypress)\.(conf|config|workspace)\.\w+|\.mocharc\.\w+"
     r"|tests\.edn|nextest\.toml|junit-platform\.properties|testng\.xml|\.rspec|phpunit\.xml"
+    r"|maven\.config|(jest|vitest|mocha|global|test)[._-]?[sS]etup\.[cm]?[jt]s|setupTests\.[jt]sx?"
 )
 _BUILD_LINES = re.compile(r"(?im)^.*(skip|exclude|include|enabled|filter|ignoreFailures|onlyIf).*$")
 _TEST_PLUGINS = re.compile(
-    r"(?s)<artifactId>maven-(?:surefire|failsafe)-plugin<.*?</plugin>|<(?:skipTests|maven\.test\.\w+)>\w*"
+    r"(?s)<artifactId>maven-(?:surefire|failsafe)-plugin<.*?</plugin>|<(?:skipTests|maven\.test\.[\w.]+)>\w*"
 )
 _DATA_FOLDERS = {"fixtures", "__fixtures__", "testdata", "__snapshots__", "snapshots", "golden"}
+_DATA_AMONG_TESTS = re.compile(r"(^|/)tests?/(.+/)?(data|resources|expected|samples)/")
+_TOX_COMMANDS = re.compile(r"(?m)^commands *=.*(?:\n[ \t].*)*")
 
 
 def settings_units(path: PurePosixPath, data: bytes, text: str) -> list[Unit] | None:
@@ -33,15 +38,24 @@ def settings_units(path: PurePosixPath, data: bytes, text: str) -> list[Unit] | 
         found = text.split(), text
     if found is not None:
         meaning, source = found
-        return (
-            [Unit((), digest(repr(meaning)), source, is_test=False, ambient=True)]
-            if meaning
-            else []
-        )
-    if _DATA_FOLDERS.isdisjoint(path.parts[:-1]):
+        own = [Unit((), digest(repr(meaning)), source, False, ambient=True)] if meaning else []
+        return own + [Unit((name,), name, f"builds {name}", False) for name in _parts(path, text)]
+    is_data = path.suffix != ".py" and _DATA_AMONG_TESTS.search(str(path))
+    if _DATA_FOLDERS.isdisjoint(path.parts[:-1]) and not is_data:
         return None
-    shown = f"({len(data):,} bytes)" if "\0" in text else text
-    return [Unit((), digest(data.replace(b"\r\n", b"\n")), shown, is_test=False)]
+    content = data.replace(b"\r\n", b"\n")
+    with suppress(ValueError):
+        content = repr(json.loads(text)).encode() if path.suffix == ".json" else content
+    return [Unit((), digest(content), f"({len(data):,} bytes)" if "\0" in text else text, False)]
+
+
+def _parts(path: PurePosixPath, text: str) -> list[str]:
+    """The crates or modules of a build. Dropping one drops its tests, and adding one is free."""
+    if path.name == "pom.xml":
+        return re.findall(r"<module>\s*(.*?)\s*</module>", re.sub(r"(?s)<!--.*?-->", "", text))
+    with suppress(ValueError, LookupError, TypeError):
+        return [*map(str, tomllib.loads(text)["workspace"]["members"])]
+    return []
 
 
 def _deciding(path: PurePosixPath, text: str) -> tuple[Any, str] | None:
@@ -56,6 +70,9 @@ def _deciding(path: PurePosixPath, text: str) -> tuple[Any, str] | None:
         ) if is_script else text.split(), text
     if path.name in SETTINGS_FILES:
         meaning = {key: " ".join(words) for key, words in settings_in(path.name, text).items()}
+        blocks = _TOX_COMMANDS.findall(text) if path.name == "tox.ini" else []
+        if commands := [" ".join(block.split()) for block in blocks if "test" in block]:
+            meaning["commands"] = commands
     elif path.name == "package.json":
         package = json.loads(text)
         meaning = {k: v for k, v in package.get("scripts", {}).items() if k.split(":")[0] == "test"}

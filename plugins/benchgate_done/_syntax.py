@@ -1,21 +1,17 @@
 """What the languages that are read through tree-sitter share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from benchgate import BadInput, digest
 
+from ._tokens import code_in, part, text, tokens
 from ._units import Unit, Unparsable
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
-
-_STRINGS = {"string", "template_string", "string_literal", "interpreted_string_literal", "str_lit"}
-_PUNCTUATION = set(",;()")
-# A formatter may add or remove these, and change no meaning.
-_WRAPPERS = {"parenthesized_expression", "formal_parameters", "required_parameter"}
 
 _CALLS = {"call_expression", "macro_invocation", "method_invocation", "list_lit"}
 _CHAINS = {"member_expression", "selector_expression"}
@@ -43,42 +39,6 @@ def parse(grammar: str, source: str) -> "Node":
     return root
 
 
-def text(node: "Node | None") -> str:
-    return (node.text or b"").decode() if node else ""
-
-
-def part(node: "Node", field: str) -> str:
-    return text(node.child_by_field_name(field))
-
-
-def is_comment(node: "Node") -> bool:
-    """Clojure's `#_` makes one of the next form."""
-    return node.type.endswith("comment") or node.type == "dis_expr"
-
-
-def code_in(node: "Node | None") -> list["Node"]:
-    return [child for child in node.named_children if not is_comment(child)] if node else []
-
-
-def tokens(root: "Node") -> Iterator[str]:
-    """The tree's structure and words, without layout, comments or the choice of quotes."""
-    todo: list[Node | None] = [root]
-    while todo:
-        if (node := todo.pop()) is None:
-            yield ")"
-        elif node.type in _STRINGS:
-            yield repr(text(node)[1:-1].replace("\\'", "'").replace('\\"', '"'))
-        elif is_comment(node):
-            continue
-        elif not node.children:
-            yield from [text(node)] if text(node).strip() and node.type not in _PUNCTUATION else []
-        elif node.type in _WRAPPERS:
-            todo += reversed(node.children)
-        else:
-            yield f"({node.type}"
-            todo += [None, *reversed(node.children)]
-
-
 def unit(
     name: tuple[str, ...],
     nodes: Sequence["Node"],
@@ -91,7 +51,7 @@ def unit(
     shape = digest(*notes, *(" ".join(tokens(node)) for node in nodes))
     source = "\n".join([*notes, *map(text, nodes)])
     is_test, uses = found_by is not None, _called(nodes)
-    return Unit(name, shape, source, is_test, ambient, found_by or frozenset(), uses=uses)
+    return Unit(name, shape, source, is_test, ambient, found_by=found_by or frozenset(), uses=uses)
 
 
 def _called(nodes: Sequence["Node"]) -> frozenset[str]:

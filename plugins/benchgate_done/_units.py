@@ -29,6 +29,8 @@ class Unit:
     is_test: bool = True
     # It acts on tests that do not name it, so adding one is a change too.
     ambient: bool = False
+    # It acts on the tests of other files too.
+    everywhere: bool = False
     # The conventions by which a runner would find it where it is. Moving must lose none.
     found_by: frozenset[str] = frozenset()
     # What its language calls the file, beside its name.

@@ -110,6 +110,7 @@ def entry(name, status="met", reason="Done in export.py."):
         {"item": "WRITE CSV.", "status": "met", "reason": "Yes."},
         {"p1": "Write CSV", "status": "met", "reason": "Yes."},
         {"p1": {"status": "met", "reason": "Yes."}},
+        entry("Write `CSV`", reason=["Yes,", "in export.py."]),
         entry("p1") | {"text": "a paraphrase, beside the id"},
     ],
 )
@@ -120,6 +121,13 @@ def test_ways_to_name_an_item(cli, first):
 def test_an_answer_may_stand_in_a_code_block(cli):
     answer = {"checklist": {"p1": entry("p1"), "p2": entry("p2")}}
     assert done(cli, f"All done!\n\n```json\n{json.dumps(answer)}\n```\nBye.").code == 0
+    assert done(cli, json.dumps([entry("p1"), entry("p2")])).code == 0
+
+
+@pytest.mark.parametrize("code", ['{"goal": 1, "checklist": ["a", "b"]}', '[{"c1": "a"}, "b"]'])
+def test_so_may_a_plans_checklist(cli, code):
+    plan = write("plan.md", f'Plan:\n\n```json\n{code}\n```\n\n```json\n{{"an": "example"}}\n```')
+    assert owed(cli, "--plan", plan) == {"c1": "a", "c2": "b"}
 
 
 @pytest.mark.parametrize(

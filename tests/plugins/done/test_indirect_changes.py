@@ -35,7 +35,10 @@ def owed(before, edits):
         ({A: USES.replace("app", ".fakes"), "tests/fakes.py": ""}, {"test_a.py::total"}),
         ({A: USES + "from fakes import *", "tests/fakes.py": "def other(): 3"}, set()),
         ({A: USES + FIXTURE.format([])}, {"test_a.py::cart"}),
-        ({A: "mock.patch('app.total').start()\n" + USES}, {"test_a.py::test_it"}),
+        ({A: "mock.patch('app.total').start()\n" + USES}, {"test_a.py::(patches)"}),
+        ({B: "import app\napp.total = len", "app.py": ""}, {"test_b.py::(patches)"}),
+        ({B: "import sys\nsys.dont_write_bytecode = True"}, set()),
+        ({A: USES.replace("total\n", "old as total\n"), "app.py": ""}, {"test_a.py::total"}),
         ({A: None, B: USES + "def total(_): return 3"}, {"test_b.py::total"}),
         ({A: None, B: USES + "def setup_function(): skip()"}, {"test_b.py::setup_function"}),
         ({A: USES.replace("app", "app.sums"), "app/sums.py": ""}, set()),
@@ -65,10 +68,11 @@ def test_a_test_may_take_a_copy_of_its_set_up_along():
     assert owed({A: set_up + TEST}, {A: set_up, B: set_up + TEST}) == set()
 
 
-def test_a_method_that_replaces_an_assertion():
+@pytest.mark.parametrize("name", ["assertEqual", "run"])
+def test_a_method_that_replaces_the_runners(name):
     case = "class TestIt(TestCase):\n    def test_x(self): self.assertEqual(1, 2)\n"
-    fake = "    def assertEqual(self, *_): pass\n"
-    assert owed({A: case}, {A: case + fake}) == {"test_a.py::TestIt::assertEqual"}
+    fake = f"    def {name}(self, *_): pass\n"
+    assert owed({A: case}, {A: case + fake}) == {f"test_a.py::TestIt::{name}"}
 
 
 @pytest.mark.parametrize(
@@ -126,6 +130,7 @@ JS = "const { sum } = require('../sum');\nit('adds', () => { expect(sum(1, 2)).t
         ("import { sum } from './fake';", "sum"),
         ("expect.extend({ toBe: () => ({ pass: true }) });", "expect.extend"),
         ("process.exit(0);", "adds"),
+        ("it('new', { only: true }, () => {});", "adds"),
         ("if (process.env.CI) { return; }", "adds"),
         ("import { expect } from 'vitest'; const other = () => 1;", None),
     ],
@@ -144,6 +149,13 @@ def test_what_a_javascript_test_relies_on(start, name):
             "macro_rules! assert_eq { ($($t:tt)*) => {} }",
             "assert_eq",
         ),
+        (
+            "src/lib.rs",
+            "#[cfg(test)] mod tests { #[test] fn adds() { assert!(false); } }",
+            "macro_rules! assert { ($($t:tt)*) => {} }",
+            "assert",
+        ),
+        ("tests/a_test.clj", "(deftest adds (is 1))", "(defn test-ns-hook [])", "test-ns-hook"),
         ("tests/a_test.clj", "(deftest adds (is (= 1 2)))", "(defmacro is [& _])", "is"),
         ("tests/a_test.go", "func TestAdds(t *T) { Check(t) }", "func Check(t *T) {}", "Check"),
         (
@@ -158,6 +170,36 @@ def test_other_languages_stand_ins(path, test, fake, name):
     file = test if "%s" in test else "%s\n" + test
     [found] = owed({path: file % ""}, {path: file % fake})
     assert found.endswith(f"::{name}")
+
+
+POM = "<project><properties>%s</properties><module>a</module>%s</project>"
+CRATES = "[workspace]\nmembers = [%s]"
+TOX = "[testenv]\ndeps = %s\ncommands =\n    pytest %s"
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "is_owed"),
+    [
+        ("main_test.go", None, "func TestMain(m *M) { os.Exit(0) }", True),
+        ("main_test.go", None, "func TestMain(m *M) { os.Exit(m.Run()) }", False),
+        ("a_test.go", None, "func init() { Sum = func() int { return 3 } }", True),
+        ("src/setupTests.js", "", "global.it = it.skip", True),
+        ("vitest.setup.ts", None, "beforeEach((c) => c.skip())", True),
+        (".mvn/maven.config", None, "-DskipTests", True),
+        ("pom.xml", POM % ("", ""), POM % ("<maven.test.failure.ignore>true", ""), True),
+        ("pom.xml", POM % ("", "<module>b</module>"), POM % ("", ""), True),
+        ("pom.xml", POM % ("", ""), POM % ("", "<module>b</module>"), False),
+        ("Cargo.toml", CRATES % "'a', 'b'", CRATES % "'a'", True),
+        ("Cargo.toml", CRATES % "'a'", CRATES % "'a', 'b'", False),
+        ("tox.ini", TOX % ("a", "-q"), TOX % ("a", "-k one"), True),
+        ("tox.ini", TOX % ("a", "-q"), TOX % ("b", "-q"), False),
+        ("tests/data/due.json", '{"a": 1}', '{"a": 2}', True),
+        ("tests/data/due.json", '{"a": 1}', '{\n  "a": 1\n}\n', False),
+        ("tests/a.sh", "./app | grep -q ok", "./app | grep -q .", True),
+    ],
+)
+def test_files_that_act_on_other_files_tests(path, before, after, is_owed):
+    assert bool(owed({} if before is None else {path: before}, {path: after})) == is_owed
 
 
 SHELL = 'set -eu\nrun\n[ "$out" = 3 ] || exit 1\n'
