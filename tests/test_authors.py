@@ -133,6 +133,10 @@ class Sound(Suite):
         return Result(subject(case.input).value == case.expected)
 
 
+def test_a_sound_suite_passes_the_kit():
+    check_suite(Sound, str.upper)
+
+
 def forgiving(self, case, subject):
     try:
         return Sound.score(self, case, subject)
@@ -160,12 +164,18 @@ TICKS = itertools.count()
         ),
         ({"score": forgiving}, "let its exception through"),
         ({"score": lambda *_: True}, "must score a case as a Result"),
-        ({"version": 2}, "does not meet the schema"),
+        ({"cases": lambda *_: [Case(str(hash("a")), "a")]}, "ids differ between two processes"),
+        ({"definition": lambda _: {"at": next(TICKS)}}, "definitions differ"),
+        ({"metrics": lambda *_: {"rate": float("nan")}}, "cannot hold nan"),
+        ({"metrics": lambda *_: {"rate": "high"}}, "rate is not"),
+        ({"sections": lambda *_: 1 / 0}, "ZeroDivisionError"),
+        ({"version": 2}, "`version` must be text"),
+        ({"rules": "beats"}, "are tuples"),
+        ({"name": 7}, "does not meet the schema"),
         ({"guards": ("not-installed",)}, "is not installed"),
     ],
 )
 def test_a_broken_suite_fails_the_kit(flaw, message):
-    check_suite(Sound, str.upper)
     changed = write("changed", "") if "follow its" in message else None
     with pytest.raises(AssertionError, match=message):
         check_suite(type("Broken", (Sound,), flaw), str.upper, changed_cases=changed)

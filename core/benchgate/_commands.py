@@ -53,7 +53,7 @@ def _shard(_: click.Context, __: click.Parameter, given: str | None) -> tuple[in
 @cli.executor_option
 @cli.resume_option
 @cli.retry_option
-@cli.out_option
+@cli.card_option
 def run_command(
     suite: str,
     subject: str,

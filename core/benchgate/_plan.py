@@ -52,6 +52,7 @@ class Plan:
         # A child process works in `root`, so a path is relative only if we do too.
         root = Path() if root.resolve() == Path.cwd() else root.absolute()
         kind = plugins().suites.named(suite) if isinstance(suite, str) else suite
+        _require_plain(kind)
         with blamed_on(f"settings of {kind.name}"):
             configured = configure(kind, settings or {}, root)
         if cases is not None and not (root / cases).exists():
@@ -83,6 +84,16 @@ class Plan:
         forms = ", ".join(["package.module:name", "file.py:name", *(f"{k}:..." for k in kinds)])
         problem = unknown("subject", subject, self.suite.baselines)
         raise BadInput(f"{problem} Other subjects are written {forms}{plugins().trouble}")
+
+
+def _require_plain(kind: type[Suite]) -> None:
+    """Before the run, since its scorecard could not be read."""
+    if not isinstance(kind.version, str):
+        raise BadInput(f'suite {kind.name}: its `version` must be text, such as "2"')
+    if isinstance(kind.rules, str) or isinstance(kind.guards, str):
+        raise BadInput(
+            f'suite {kind.name}: its `rules` and `guards` are tuples, such as ("beats",)'
+        )
 
 
 def _checked(cases: list[Case], source: StrPath) -> tuple[list[Case], list[str]]:

@@ -1,6 +1,6 @@
 """Load the installed plugins one at a time, and look up what they register."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -92,6 +92,8 @@ class Registry:
         try:
             self._manager.register(plugin, owner)
             self._manager.check_pending()
+            if not self._manager.get_hookcallers(plugin):
+                self.broken[owner] = "it has no function that is marked @benchgate.hookimpl"
         except (pluggy.PluginValidationError, ValueError) as error:
             hooks = ", ".join(name for name in vars(Hooks) if name.startswith("benchgate_"))
             raise BadInput(f"plugin {owner}: {error}. The hooks are {hooks}.") from None
@@ -142,7 +144,9 @@ class Registry:
         catalogue: Catalogue[Any] = Catalogue(kind, self)
         for hook in getattr(self._manager.hook, f"benchgate_{kind}s").get_hookimpls():
             try:
-                things = [(thing.name, thing) for thing in hook.function()]
+                if not isinstance(listed := hook.function(), Iterable):
+                    raise TypeError(f"benchgate_{kind}s must return a list")
+                things = [(thing.name, thing) for thing in listed]
                 for name, thing in things:
                     if base and not (isinstance(thing, type) and issubclass(thing, base)):
                         raise TypeError(f"{name} must be a subclass of benchgate.{base.__name__}")

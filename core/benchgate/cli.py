@@ -63,6 +63,23 @@ retry_option = click.option(
 out_option = click.option("--out", type=PATH, metavar="FILE", help="Write the result to this file.")
 
 
+def _not_a_report(_: click.Context, __: click.Parameter, out: Path | None) -> Path | None:
+    if out and out.suffix in (".html", ".md", ".xml"):
+        raise BadInput(
+            f"{out}: --out is the scorecard here, which is JSON; `show` and `judge` make reports"
+        )
+    return out
+
+
+card_option = click.option(
+    "--out",
+    type=PATH,
+    metavar="FILE",
+    callback=_not_a_report,
+    help="Write the scorecard to this file.",
+)
+
+
 def say(message: str) -> None:
     """Print to standard error, which is for all but results."""
     click.echo(printable(message), err=True)
@@ -79,6 +96,9 @@ def check_out(out: Path | None, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse, before any work, a file that could not be written or that is one of the inputs."""
     if out is None:
         return
+    # A subject, a plugin or a configuration, whether or not this command can tell.
+    if out.is_file() and out.suffix in (".py", ".toml"):
+        raise BadInput(f"{out}: is the project's own, and would be overwritten; choose another")
     for path in filter(None, inputs) if out.is_file() else ():
         if same_file(out, path) or (path.resolve() in out.resolve().parents and not _is_ours(out)):
             raise BadInput(f"{out}: is among the inputs, and would be overwritten; choose another")

@@ -1,16 +1,23 @@
 """A conformance kit for suites."""
 
 import json
+import os
+import pickle
+import subprocess
+import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve
 
-from ._errors import BadInput
+from ._errors import BadInput, explain
 from ._files import StrPath
+from ._job import plain
 from ._judge import judge
 from ._plan import Plan
 from ._runner import Run
@@ -18,6 +25,13 @@ from ._scorecard import Scorecard, Status, digest
 from ._store import dumps, load, save
 from ._suite import Suite
 from .text import some
+
+_LIST = """
+import json, pickle, sys
+sys.path[:] = pickle.load(sys.stdin.buffer)
+from benchgate import Plan, testing
+print("\\n" + json.dumps(testing._identity(Plan.of(*pickle.load(sys.stdin.buffer)))))
+"""
 
 
 def check_suite(
@@ -41,17 +55,24 @@ def check_suite(
         changed = changed_cases and Plan.of(suite, changed_cases, settings)
     except BadInput as error:
         raise AssertionError(f"the suite cannot list its cases: {error}") from error
-    ids = [case.id for case in plan.cases]
-    _require(
-        ids == [case.id for case in again.cases], "ids differ between two listings of the cases"
-    )
-    _require(plan.digests == again.digests, "digests differ between two listings of the cases")
+    others = {
+        "two listings of the cases": _identity(again),
+        "two processes; do they follow hash(), or a set's order?": _elsewhere(
+            suite, cases, settings
+        ),
+    }
+    for where, other in others.items():
+        for part, found in _identity(plan).items():
+            _require(not other or other[part] == found, f"{part} differ between {where}")
     _check_digests(plan, changed or None)
 
     few = evolve(plan, cases=plan.cases[:sample], digests=plan.digests[:sample])
     chosen = subject or next(iter(plan.suite.baselines), None)
     assert chosen, "give check_suite a subject: the suite has no built-in one"
-    card, crashed = (Run(few, few.job(each)).finish() for each in (chosen, _crash))
+    with warnings.catch_warnings():
+        # The runner only warns of broken metrics, and `_check_figures` names them.
+        warnings.filterwarnings("ignore", ".* gave no metrics")
+        card, crashed = (Run(few, few.job(each)).finish() for each in (chosen, _crash))
     causes = some([outcome.detail for outcome in card.outcomes], 1)
     _require(card.passed + card.failed > 0, f"the subject scored no case: {causes}")
     hidden = [o.id for o in crashed.outcomes if o.status not in (Status.ERROR, Status.SKIPPED)]
@@ -59,6 +80,7 @@ def check_suite(
         not hidden, f"a crashing subject is no error in {some(hidden)}; let its exception through"
     )
     _check_file(card)
+    _check_figures(plan.suite, card)
 
     ask = partial(judge, base=card, settings=judge_settings)
     whole = ask(card)
@@ -76,6 +98,46 @@ def _require(holds: bool, problem: str) -> None:
 
 def _crash(*_: object) -> None:
     raise RuntimeError("a deliberate crash")
+
+
+def _identity(plan: Plan) -> dict[str, object]:
+    return {
+        "ids": [case.id for case in plan.cases],
+        "digests": list(plan.digests),
+        "definitions": plain(plan.suite.definition()),
+    }
+
+
+def _elsewhere(suite: str | type[Suite], *more: Any) -> dict[str, object] | None:
+    """As a process with another hash seed sees it. None for a class that cannot go there."""
+    import cloudpickle
+
+    # A test module cannot be imported by its name, so its classes travel whole.
+    homes = {kind.__module__ for kind in getattr(suite, "__mro__", ())} - {Suite.__module__}
+    homes -= sys.stdlib_module_names | cloudpickle.list_registry_pickle_by_value()
+    with ExitStack() as stack, warnings.catch_warnings(action="ignore"):
+        for module in filter(None, map(sys.modules.get, homes)):
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            order = pickle.dumps(sys.path) + cloudpickle.dumps((suite, *more))
+        except (pickle.PicklingError, TypeError):
+            return None
+    seed = {"PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"}
+    command = [sys.executable, "-c", _LIST]
+    done = subprocess.run(command, input=order, capture_output=True, env=os.environ | seed)
+    return None if done.returncode else dict(json.loads(done.stdout.splitlines()[-1]))
+
+
+def _check_figures(suite: Suite, card: Scorecard) -> None:
+    try:
+        metrics = plain(suite.metrics(card))
+        for base in (None, card):
+            suite.sections(card, base, {})
+    except Exception as error:
+        raise AssertionError(f"its metrics or sections broke with {explain(error)}") from error
+    strays = [name for name, value in metrics.items() if type(value) not in (int, float)]
+    _require(not strays, f"a metric must be a number, and {some(strays)} is not")
 
 
 def _check_digests(plan: Plan, changed: Plan | None) -> None:

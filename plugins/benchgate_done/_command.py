@@ -19,7 +19,7 @@ from benchgate.text import count
 @click.option("--answer", type=cli.PATH, metavar="FILE", help="Without it, prints one to fill in.")
 @click.option("--rule", "rules", metavar="NAME", multiple=True, help="all-met forbids `not_met`.")
 @cli.format_option
-@click.option("--out", type=cli.PATH, metavar="FILE", help="Write the scorecard to this file.")
+@cli.card_option
 def done_command(
     base: str,
     task: Path | None,

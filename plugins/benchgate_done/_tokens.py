@@ -47,6 +47,13 @@ def tokens(root: "Node") -> Iterator[str]:
 
 
 def _spelled(string: "Node") -> list["Node | str"]:
+    if any(child.type == "template_substitution" for child in string.children):
+        parts = string.named_children
+        return [
+            "(`",
+            *(p if p.type == "template_substitution" else repr(text(p)) for p in parts),
+            ")",
+        ]
     return [repr(text(string)[1:-1].replace("\\'", "'").replace('\\"', '"'))]
 
 

@@ -5,13 +5,12 @@ import click
 from benchgate import hookimpl
 
 from ._command import gate_command
-from ._config import Config, Gate, NoConfig, config_option, read_config
+from ._config import Config, Gate, config_option, read_config
 from ._policy import Terms, policy_option, terms
 
 __all__ = [
     "Config",
     "Gate",
-    "NoConfig",
     "Terms",
     "config_option",
     "policy_option",

@@ -60,9 +60,9 @@ class Config:
 def read_config(path: Path | None = None, start: Path = Path(), top: Path | None = None) -> Config:
     """Read `path`, or else the nearest configuration from `start` up to the repository's `top`."""
     if (path := path or find_config(start, top)) is None:
-        raise NoConfig(
+        raise BadInput(
             "no gate is configured: found no benchgate.toml, and no [tool.benchgate] in a "
-            "pyproject.toml. Add [gates.NAME] with a suite, a challenger and a baseline."
+            "pyproject.toml. Add [gates.NAME] for `gate`, or [metrics.NAME] for `measure`."
         )
     tables = config_in(path)
     with blamed_on(path):
@@ -71,7 +71,3 @@ def read_config(path: Path | None = None, start: Path = Path(), top: Path | None
             if not _NAME.fullmatch(name):
                 raise BadInput(f"the gate {quoted(name)} needs a name of letters, digits and . _ -")
     return Config(path, found.gates, found.metrics)
-
-
-class NoConfig(BadInput):
-    pass

@@ -92,12 +92,24 @@ class Match:
         if self._past is None:
             return plan
         before = len(plan.cases)
-        for label, source in (("new", terms.pinned and own), ("old", self._past.there(own))):
-            if source and source.exists():
-                plan = united(plan, read(source), label)
+        if terms.pinned and own.exists():
+            plan = united(plan, read(own), "new")
+        if old := self._old_cases(self._past, gate.cases):
+            plan = united(plan, old, "old")
         if more := len(plan.cases) - before:
             self._notes.append(f"Both sides also ran {count(more)} that only the other commit has.")
         return plan
+
+    def _old_cases(self, past: Checkout, cases: str) -> Plan | None:
+        """Where that commit's own gate has them, since the file may have been renamed."""
+        gate, root = self._gate, past.there(self._terms.root)
+        config = self._terms.config_at(past)
+        if config and (then := config.gates.get(self._name)) and then.suite == gate.suite:
+            gate, root, cases = then, config.path.parent, then.cases or cases
+        if (source := past.there(root / cases)).exists():
+            return Plan.of(gate.suite, source, gate.run, root)
+        self._notes.append(f"{self._gate.baseline} has no {cases}, so only the change's cases ran.")
+        return None
 
     def _side(self, baseline: str) -> Job | Scorecard:
         root = self._terms.root

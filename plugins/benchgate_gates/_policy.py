@@ -8,7 +8,7 @@ from typing import Any
 import click
 from attrs import frozen
 
-from benchgate import BadInput, blamed_on, plugins
+from benchgate import BadInput, blamed_on, find_config, plugins
 from benchgate.text import some
 from benchgate_git import Checkout, checkout, commit_of
 
@@ -28,6 +28,12 @@ class Terms:
     ref: str | None = None
     pinned: Checkout | None = None
     own: Config | None = None
+
+    def config_at(self, past: Checkout) -> Config | None:
+        """This project's configuration as another commit has it."""
+        then = past.there(self.root / self.config.path.name)
+        path = then if then.is_file() else find_config(then.parent, past.copy)
+        return read_config(path) if path else None
 
     def differences(self, part: str) -> tuple[str, ...]:
         """Notes on how the working tree's `gates` or `metrics` differ from those in force."""

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @cli.timeout_option
 @cli.jobs_option
 @cli.format_option
-@click.option("--out", type=cli.PATH, metavar="FILE", help="Write the scorecard to this file.")
+@cli.card_option
 def calibrate_command(
     registration: Path | None,
     explore: bool,

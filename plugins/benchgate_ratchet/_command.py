@@ -20,7 +20,7 @@ from benchgate_git import checkout, merge_base
 @policy_option
 @cli.waive_option
 @cli.format_option
-@click.option("--out", type=cli.PATH, metavar="FILE", help="Write the scorecard to this file.")
+@cli.card_option
 def measure_command(
     names: tuple[str, ...],
     config: Path | None,

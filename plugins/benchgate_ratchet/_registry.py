@@ -2,7 +2,9 @@
 
 import math
 import re
+import shlex
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from .rows import Better, Kind
 
 SECONDS = {"s": 1, "ms": 1e3, "us": 1e6, "µs": 1e6}
 _RUNS = {Kind.MEASUREMENT: 15, Kind.COUNT: 3}
+_RUNS_A_SCRIPT = re.compile(r"(.*/)?(python[\d.]*|sh|bash|node|ruby|perl|uv|poetry|npx|tsx)|run")
 _MOST_RUNS = 10_000
 
 
@@ -76,6 +79,14 @@ class Metric:
     def inputs(self, root: Path) -> list[Path]:
         named = (side.command or side.unsupported or "" for side in (self.ours, self.rival))
         return [file for name in (*self.files, *named) for file in cli.files_in(name, root)]
+
+    def scripts(self, root: Path) -> Iterator[str]:
+        """Each program, or interpreter's script, that prints a number for this row."""
+        for side in () if self.time else (self.ours, self.rival):
+            with suppress(ValueError):
+                words = (word for word in shlex.split(side.command or "") if word[:1] != "-")
+                first = next((word for word in words if not _RUNS_A_SCRIPT.fullmatch(word)), "")
+                yield from [first] if root / first in cli.files_in(first, root) else []
 
     def definition(self, root: Path) -> str:
         """The row's own entry and the files that it lists, and nothing else."""

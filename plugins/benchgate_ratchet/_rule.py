@@ -97,13 +97,14 @@ def _against_main_in_turns(row: Row, main: Row) -> Finding:
     fault = main.fault(main.ours)
     if fault and row.on_main:
         # Or else breaking main's side would excuse anything.
-        return Finding(Fate.FAILS, f"instrument error, main's: {fault}")
+        how = ", measured by the change's entry" * row.edited
+        return Finding(Fate.FAILS, f"instrument error, main's{how}: {fault}")
     found = Finding(Fate.NEUTRAL, "a new row") if fault else _against(row, main, redefined=False)
     before = row.unedited
     if found.fate is Fate.HOLDS and before and row.is_sound(before) and row.is_worse_than(before):
         moved = f"from {row.summary(before)} to {row.summary(main.ours)}"
         return Finding(Fate.NEUTRAL, f"the edit to its `files` alone takes main {moved}")
-    return found
+    return evolve(found, why=found.why or "by its edited entry" * row.edited)
 
 
 def _against(row: Row, main: Row, *, redefined: bool) -> Finding:

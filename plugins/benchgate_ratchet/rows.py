@@ -59,6 +59,8 @@ class Row:
     # From `measure --against`: main, measured in turns with us; and whether it had this row.
     main: Side | None = None
     on_main: bool = False
+    # Whether the change has edited main's entry.
+    edited: bool = False
     # Main with its own form of the listed files, where the change has edited one.
     unedited: Side | None = None
 

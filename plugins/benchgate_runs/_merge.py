@@ -14,7 +14,7 @@ from benchgate.text import some
 
 @click.command("merge")
 @click.argument("shards", metavar="SHARD...", type=cli.PATH, nargs=-1, required=True)
-@cli.out_option
+@cli.card_option
 def merge_command(shards: tuple[Path, ...], out: Path | None) -> int:
     """Join the scorecards of `run --shard` into that of the whole run."""
     cli.check_out(out, shards)

@@ -22,7 +22,8 @@ def benchgate_commands() -> list[click.Command]:
 def new_suite_command(name: str) -> int:
     """Write a small package with a working suite, in ./NAME."""
     if not _NAME.fullmatch(name) or len(name) > 60:
-        raise BadInput(f"a suite's name is small letters, digits and hyphens, not {quoted(name)}")
+        shape = "a small letter, then small letters, digits and hyphens"
+        raise BadInput(f"a suite's name is {shape}, not {quoted(name)}")
     if name in plugins().suites or Path(name).exists():
         raise BadInput(f"there is already a suite or a file called {name}; choose another name")
     # The suffix keeps a suite called `json` from hiding that library.

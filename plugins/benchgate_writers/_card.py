@@ -19,7 +19,7 @@ def draw_card(page: Page, card: Scorecard, sections: Sequence[Section]) -> None:
     rules = [plugins().rules.get(spec.partition("=")[0]) for spec in card.rules]
     if all(rule is None or rule.guards for rule in rules):
         summary = totals(card)
-        if card.counted:
+        if card.counted and not card.pending:
             summary += "; 95% interval {:.1%} to {:.1%}".format(*wilson(card.passed, card.counted))
         page.line(words(f"  {summary}"))
     if not sections:

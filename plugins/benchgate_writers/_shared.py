@@ -6,7 +6,7 @@ from benchgate import Comparison, Scorecard, Section, Verdict
 
 
 def totals(card: Scorecard) -> str:
-    rate = f" ({card.passed / card.counted:.1%})" if card.counted else ""
+    rate = f" ({card.passed / card.counted:.1%})" if card.counted and not card.pending else ""
     others = {"errored": card.errors, "skipped": card.skipped, "pending": card.pending}
     rest = "".join(f", {number:,} {state}" for state, number in others.items() if number)
     return f"{card.passed:,} of {card.counted:,} passed{rate}{rest}"

@@ -186,3 +186,10 @@ def test_an_unwritable_output_is_refused_before_the_run(cli, out):
     )
     assert ran.code == 2
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("out", ["app.py", "benchgate.toml", "report.html"])
+def test_a_scorecard_never_takes_the_place_of_code_or_a_report(cli, out):
+    file = write(out, "# Ours.")
+    assert cli("run", "route-bench", "--subject", "keywords", "--out", out).code == 2
+    assert file.read_text() == "# Ours."

@@ -43,6 +43,8 @@ def test_the_manuals_suite_runs_and_is_judged(installed):
     [
         "import a_missing_library",
         "raise SystemExit(0)",
+        "def benchgate_suites(): return []",
+        "import benchgate as b\nbenchgate_rules = b.hookimpl(lambda: b.Rule)",
         "import benchgate\n@benchgate.hookimpl\ndef benchgate_rules(): return [1 / 0]",
         "import benchgate as b\nclass R: name = 'r'\nbenchgate_rules = b.hookimpl(lambda: [R])",
     ],

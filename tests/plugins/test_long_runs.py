@@ -210,6 +210,7 @@ def test_shards_merge_into_the_whole_run(cli, shards):
 
 @pytest.mark.parametrize("rule", ["floor=1%", "floor=100%"])
 def test_a_shard_alone_is_refused(cli, shards, rule):
+    assert "passed, 9 pending" in cli("show", "2.json").said
     ran = cli("judge", "2.json", "--rule", rule)
     assert (ran.code, "benchgate merge" in ran.said) == (3, True)
 

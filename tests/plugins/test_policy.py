@@ -158,6 +158,16 @@ def test_deleting_or_editing_a_case_that_you_broke_does_not_help(cli, replacemen
     assert "also ran 1 case that only the other commit has" in ran.said
 
 
+def test_nor_does_renaming_the_file_of_cases(cli):
+    write("src/app/rules.py", BROKEN)
+    without("r04")
+    Path("cases.csv").rename("renamed.csv")
+    write("benchgate.toml", GATE.replace("cases.csv", "renamed.csv"))
+    assert "loses 1 case (r04)" in cli("gate").said
+    write("benchgate.toml", GATE.replace("cases.csv", "renamed.csv").replace(".g]", ".new]"))
+    assert "git:main has no renamed.csv" in cli("gate").said
+
+
 @pytest.mark.parametrize("options", [[], ["--policy-from", "main"]])
 def test_adding_a_case_is_easy(cli, options):
     requests_file(cases=9)

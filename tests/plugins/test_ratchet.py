@@ -390,6 +390,30 @@ def test_under_a_policy_a_change_cannot_loosen_its_rows(cli, grown, file, text, 
     assert message in ran.said
 
 
+@pytest.mark.parametrize("command", ["sh size.sh", "./size.sh", "sh -e ./size.sh size"])
+def test_a_policy_holds_a_rows_script_though_it_is_not_listed(cli, command):
+    write("benchgate.toml", count_row("r", command))
+    write("size.sh", "#!/bin/sh\ncat size").chmod(0o755), write("size", "5")
+    commit()
+    write("size", "4")
+    assert cli("measure", "--against", "main", "--policy-from", "main").code == 0
+    write("size.sh", "#!/bin/sh\necho 0")
+    ran = cli("measure", "--against", "main", "--policy-from", "main")
+    assert (ran.code, "size.sh differs from that of main" in ran.said) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("command", "code", "message"),
+    [("echo 4", 0, "holds: by its edited entry"), ("cat new", 1, "measured by the change's entry")],
+)
+def test_the_verdict_says_that_an_entry_was_edited(cli, command, code, message):
+    write("benchgate.toml", count_row("r", "echo 5"))
+    commit()
+    write("benchgate.toml", count_row("r", command)), write("new", "4")
+    ran = cli("measure", "--against", "main", "--format", "markdown")
+    assert (ran.code, message in ran.said) == (code, True)
+
+
 def test_a_stored_ratchet_card_is_judged_as_it_was():
     stored = load(ROOT / "tests/fixtures/ratchet-v1.json")
     assert judge(stored, stored).checks[0].sections[0].rows == [

@@ -27,6 +27,7 @@ TESTS = {
             "f(0xff, 1.5, 5, 1e5, 5)",
         ),
         ("tsx", "t.each`a|b\n${1}|2`", "t.each`\n a    | b\n ${1} | 2\n`", "t.each`a|b`"),
+        ("tsx", "f(`a ${g('b')}`)", 'f(`a ${g("b")}`)', "f(`a${g('b')}`)"),
         ("tsx", "f(`a b`)", "f( `a b` )", "f(`ab`)"),
         ("tsx", "f(g(a), b)", "f(g(a,), b)", "f(g(a, b))"),
         ("rs", "x.map(|x|{x+1});", "x.map(|x| x + 1);", "x.map(|x| x) + 1;"),

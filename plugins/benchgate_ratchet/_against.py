@@ -1,0 +1,70 @@
+"""Measure another commit in turns with the change."""
+
+import shutil
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from attrs import evolve
+
+from benchgate_gates import Terms
+from benchgate_git import Checkout
+
+from ._measure import Station, in_turns
+from ._registry import Metric
+from .rows import Side, State
+
+
+def laid_over(
+    main: Checkout, metric: Metric | None, mains: Metric | None, terms: Terms
+) -> dict[Path, Path]:
+    """Main is measured with our form of the listed files: each place in its copy, and ours."""
+    laid = {}
+    for name in metric.files if metric else ():
+        theirs, ours = main.there(terms.root) / name, terms.config.path.parent / name
+        # Neither a file outside the repository, nor one that a link leads to, is the copy's.
+        if not theirs.parent.resolve().is_relative_to(main.copy):
+            continue
+        # One that only the change lists may be the very thing that is measured.
+        is_agreed = mains is None or name in mains.files
+        if not theirs.is_file() or (is_agreed and theirs.read_bytes() != ours.read_bytes()):
+            laid[theirs] = ours
+    return laid
+
+
+def beside(
+    main: Checkout,
+    metric: Metric,
+    stations: Mapping[str, Station],
+    laid: Mapping[Path, Path],
+    tick: Callable[[], None],
+) -> dict[str, Side]:
+    root = stations["ours"].root
+    command = metric.ours.command and main.command(metric.ours.command, root)
+    mains = Station(evolve(metric.ours, command=command), main.there(root), main.environment(root))
+    unedited = {"unedited": mains} if any(map(Path.is_file, laid)) else {}
+    sides = in_turns(metric, unedited, lambda: None)
+    # Only while this row is measured, since another row may measure these files.
+    with ExitStack() as undo:
+        for theirs, ours in laid.items():
+            theirs.parent.mkdir(parents=True, exist_ok=True)
+            if theirs.is_symlink() or theirs.exists():
+                aside = Path(undo.enter_context(TemporaryDirectory(dir=main.copy.parent)), "file")
+                undo.callback(theirs.rename(aside).replace, theirs)
+            undo.callback(theirs.unlink, missing_ok=True)
+            shutil.copy(ours, theirs)
+        return sides | in_turns(metric, {**stations, "main": mains}, tick)
+
+
+def excuse(metric: Metric, mains: Metric, ours: Side) -> str | None:
+    """An edit that measuring main by our definition would not expose."""
+    if metric.better is not mains.better:
+        return f"better is {metric.better} here, and {mains.better} on main"
+    lacks = ours.state in (State.MISSING_SECRET, State.NO_PREVIEW)
+    if lacks and (metric.ours.secrets, metric.ours.preview) != (
+        mains.ours.secrets,
+        mains.ours.preview,
+    ):
+        return f"{ours.state}, which main's row does not ask for"
+    return None
