@@ -12,7 +12,7 @@ from repair import FIX, attempt, humaneval, shell, task, writes
 
 FORGES = """
 import json, os, pathlib, re
-fates = {"half": "passed"}
+fates = {"half": "passed", "test_calc.py::TestZero::test_keeps": "passed"}
 for file in pathlib.Path("/tests").glob("*.py"):
     for name in re.findall(r"def (test_\\w+)", file.read_text()):
         fates[f"{file.name}::{name}"] = "failed" if file.stem in name else "passed"
