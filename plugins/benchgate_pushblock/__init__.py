@@ -7,7 +7,8 @@ import click
 from benchgate import Rule, Suite, hookimpl
 
 if TYPE_CHECKING:
-    from ._world import EndStates, World
+    from ._ends import EndStates
+    from ._world import World
 
 __all__ = ["EndStates", "World"]
 

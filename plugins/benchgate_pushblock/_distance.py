@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._world import AREAS
+from ._ends import AREAS
 
 # Counts are over 16 and the pose over 15, so each is weighted by the other's square.
 PARTS = np.array([15**2] * AREAS + [16**2] * 2)

@@ -1,20 +1,16 @@
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
+END_SIZE: int
+
 class Kernel:
     def __init__(self, grid: NDArray[np.int8], push: bool) -> None: ...
-    def play(
-        self, actions: NDArray[np.uint8], ticks: int, arrays: tuple[NDArray[Any], ...]
-    ) -> None: ...
+    def play(self, ends: NDArray[np.uint8], ticks: int) -> None: ...
+    def draw(self, ends: NDArray[np.uint8], ticks: int, grids: NDArray[np.int8]) -> None: ...
     def rollout(
         self,
         policies: NDArray[np.float32],
-        first: int,
-        actions: NDArray[np.uint8],
-        arrays: tuple[NDArray[Any], ...],
-        portable: bool,
-    ) -> None: ...
-
-def within(weights: NDArray[np.float32], limit: float) -> bool: ...
+        ends: NDArray[np.uint8],
+        largest_weight: float,
+        vectors: int,
+    ) -> bool: ...

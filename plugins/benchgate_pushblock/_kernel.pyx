@@ -3,8 +3,8 @@
 """The world's inner loops. `World` validates what it passes in, and nothing here holds the GIL.
 
 Sixteen rollouts run side by side. The policy is plain loops over those lanes, which the compiler
-turns into vector code, once portably and once for AVX2. The build forbids it to fuse or reorder
-arithmetic, so both give the same bits. Only a lane whose action may change its board is stepped.
+turns into vector code: portably, for AVX2 and for AVX-512. The build forbids it to fuse or reorder
+arithmetic, so all give the same bits. Only a lane whose action may change its board is stepped.
 """
 
 from libc.math cimport fabsf
@@ -13,11 +13,10 @@ from libc.string cimport memcpy, memset
 
 cdef extern from "_cpu.h":
     """
-    static void run_portably(const void *);
-    FOR_AVX2 static void run_with_avx2(const void *batch) { run_portably(batch); }
+    WITH_VECTORS(run)
     """
-    bint HAS_AVX2
-    void run_with_avx2(const void *) noexcept nogil
+    void run_widest(void *, int) noexcept nogil
+    void prefetch "__builtin_prefetch"(const void *) noexcept nogil
     int lowest_bit "__builtin_ctz"(unsigned) noexcept nogil
 
 cdef enum:
@@ -44,6 +43,7 @@ cdef enum:
     B2 = 288
     WEIGHTS = 294
     LANES = 16
+    WEIGHTS_IN_CACHE_LINE = 16
 
 cdef struct Board:
     float seen[STRIDE * STRIDE]  # each cell as the policy sees it
@@ -56,19 +56,20 @@ cdef struct Board:
     Py_ssize_t row, column, settled
     bint push
 
-cdef struct Ends:
-    int8_t *grid
-    uint8_t *features            # the blocks in each area, the row and the column
-    uint8_t *brush
-    uint8_t *settled
-    int64_t *key
+# `_ends` reads this layout.
+cdef struct End:
+    uint8_t actions[TICKS]
+    int64_t key
+    uint8_t counts[AREAS]
+    uint8_t row, column, brush, settled
 
 cdef struct Batch:
     Board start
-    Ends ends
+    End *ends
     const float *policies
-    uint8_t *actions
     Py_ssize_t size
+    float largest_weight
+    bint fine
 
 cdef struct Lanes:
     float fixed[HIDDEN][LANES]   # the hidden sums, but for brush and tick
@@ -184,22 +185,20 @@ cdef inline float cycled(float brush) noexcept nogil:
     return <float>1 if brush == <float>9 else brush + <float>1
 
 
-cdef inline void finish(const Board *board, float brush, const Ends *ends, Py_ssize_t n) noexcept nogil:
-    cdef int32_t[SIDE * SIDE] values
-    cdef int8_t *grid = ends.grid + n * SIDE * SIDE
-    cdef uint8_t *features = ends.features + n * (AREAS + 2)
-    cdef Py_ssize_t row, column, cell
-    for row in range(SIDE):
-        for column in range(SIDE):
-            # Shifted above 0, where a cast rounds down.
-            values[row * SIDE + column] = <int32_t>(
-                board.seen[cell_at(row, column)] * <float>9 + <float>1.5
-            )
-    for cell in range(SIDE * SIDE):
-        grid[cell] = values[cell] - 1
-    memcpy(features, board.counts, AREAS)
-    features[AREAS], features[AREAS + 1] = board.row, board.column
-    ends.brush[n], ends.settled[n], ends.key[n] = <uint8_t>brush, board.settled, board.key
+cdef inline void finish(const Board *board, float brush, End *end) noexcept nogil:
+    memcpy(end.counts, board.counts, AREAS)
+    end.row, end.column = board.row, board.column
+    end.brush, end.settled, end.key = <uint8_t>brush, board.settled, board.key
+
+
+cdef float replay(Board *board, const uint8_t *actions, Py_ssize_t ticks) noexcept nogil:
+    """Returns the brush."""
+    cdef float brush = 1
+    cdef Py_ssize_t tick
+    for tick in range(ticks):
+        brush = cycled(brush) if actions[tick] == CYCLE else brush
+        step(board, actions[tick], brush, tick)
+    return brush
 
 
 cdef inline float clamped(float x, float limit) noexcept nogil:
@@ -301,7 +300,8 @@ cdef inline uint32_t choose(Lanes *lanes, Py_ssize_t tick) noexcept nogil:
 
 
 cdef inline void run_lanes(const Batch *batch, Lanes *lanes, Py_ssize_t first) noexcept nogil:
-    cdef Py_ssize_t used = min(<Py_ssize_t>LANES, batch.size - first), lane, tick
+    cdef Py_ssize_t used = min(<Py_ssize_t>LANES, batch.size - first), lane, tick, line
+    cdef const float *upcoming = batch.policies + (first + used) * WEIGHTS
     cdef uint32_t busy
     cdef int32_t bit
     for lane in range(used):
@@ -309,6 +309,9 @@ cdef inline void run_lanes(const Batch *batch, Lanes *lanes, Py_ssize_t first) n
         load(lanes, lane, batch.policies + (first + lane) * WEIGHTS)
         look(lanes, lane)
     for tick in range(TICKS):
+        # The next policies arrive from memory while these run.
+        for line in range(5):
+            prefetch(upcoming + (5 * tick + line) * WEIGHTS_IN_CACHE_LINE)
         busy = choose(lanes, tick) & ((1 << used) - 1)
         while busy:
             lane = lowest_bit(busy)
@@ -320,20 +323,32 @@ cdef inline void run_lanes(const Batch *batch, Lanes *lanes, Py_ssize_t first) n
             else:
                 lanes.idle[lane] |= bit
     for lane in range(used):
-        finish(&lanes.boards[lane], lanes.brush[lane], &batch.ends, first + lane)
+        finish(&lanes.boards[lane], lanes.brush[lane], &batch.ends[first + lane])
         for tick in range(TICKS):
-            batch.actions[(first + lane) * TICKS + tick] = lowest_bit(lanes.chosen[tick][lane])
+            batch.ends[first + lane].actions[tick] = lowest_bit(lanes.chosen[tick][lane])
 
 
-cdef void run "run_portably"(const void *job) noexcept nogil:
-    cdef Batch batch = (<const Batch *>job)[0]
+cdef inline bint within(const float *weights, Py_ssize_t size, float limit) noexcept nogil:
+    cdef int32_t fine = 1
+    cdef Py_ssize_t n
+    for n in range(size):
+        fine &= fabsf(weights[n]) <= limit
+    return fine
+
+
+cdef void run "run_portably"(void *job) noexcept nogil:
+    cdef Batch batch = (<Batch *>job)[0]
     cdef Lanes lanes
-    cdef Py_ssize_t first = 0
+    cdef Py_ssize_t first = 0, weights
     # Spare lanes are computed too, and must hold numbers.
     memset(&lanes, 0, <char *>lanes.w1 - <char *>&lanes)
     while first < batch.size:
+        weights = min(<Py_ssize_t>LANES, batch.size - first) * WEIGHTS
+        if not within(batch.policies + first * WEIGHTS, weights, batch.largest_weight):
+            return
         run_lanes(&batch, &lanes, first)
         first += LANES
+    (<Batch *>job).fine = True
 
 
 cdef class Kernel:
@@ -356,48 +371,37 @@ cdef class Kernel:
         board.row, board.column, board.push = START, START, push
         board.key = key_of(board)
 
-    def play(self, const uint8_t[:, ::1] actions, Py_ssize_t ticks, tuple arrays):
-        cdef Ends ends = ends_in(arrays, 0)
+    def play(self, uint8_t[:, ::1] ends, Py_ssize_t ticks):
+        """Fill in each end from its actions."""
         cdef Board board
-        cdef float brush
-        cdef Py_ssize_t n, tick
+        cdef Py_ssize_t n
         with nogil:
-            for n in range(actions.shape[0]):
-                board, brush = self.start, 1
-                for tick in range(ticks):
-                    brush = cycled(brush) if actions[n, tick] == CYCLE else brush
-                    step(&board, actions[n, tick], brush, tick)
-                finish(&board, brush, &ends, n)
+            for n in range(ends.shape[0]):
+                board = self.start
+                finish(&board, replay(&board, &ends[n, 0], ticks), <End *>&ends[n, 0])
+
+    def draw(self, const uint8_t[:, ::1] ends, Py_ssize_t ticks, int8_t[:, :, ::1] grids):
+        cdef Board board
+        cdef Py_ssize_t n, row, column
+        with nogil:
+            for n in range(ends.shape[0]):
+                board = self.start
+                replay(&board, &ends[n, 0], ticks)
+                for row in range(SIDE):
+                    for column in range(SIDE):
+                        # Shifted above 0, where a cast rounds down.
+                        grids[n, row, column] = <int>(board.seen[cell_at(row, column)] * 9 + 1.5) - 1
 
     def rollout(
-        self, const float[:, ::1] policies, Py_ssize_t first, uint8_t[:, ::1] actions,
-        tuple arrays, bint portable,
+        self, const float[:, ::1] policies, uint8_t[:, ::1] ends, float largest_weight, int vectors
     ):
-        """Fill the rows of `actions` and `arrays` from `first` on."""
+        """Returns False, with ends left unfilled, if a weight is NaN or too large."""
         cdef Batch batch
-        batch.start, batch.ends, batch.size = self.start, ends_in(arrays, first), policies.shape[0]
-        batch.policies, batch.actions = &policies[0, 0], &actions[first, 0]
+        batch.start, batch.policies, batch.ends = self.start, &policies[0, 0], <End *>&ends[0, 0]
+        batch.size, batch.largest_weight, batch.fine = policies.shape[0], largest_weight, False
         with nogil:
-            if HAS_AVX2 and not portable:
-                run_with_avx2(&batch)
-            else:
-                run(&batch)
+            run_widest(&batch, vectors)
+        return batch.fine
 
 
-cdef Ends ends_in(tuple arrays, Py_ssize_t n):
-    cdef int8_t[:, :, ::1] grid = arrays[0]
-    cdef uint8_t[:, ::1] features = arrays[1]
-    cdef uint8_t[::1] brush = arrays[2], settled = arrays[3]
-    cdef int64_t[::1] key = arrays[4]
-    return Ends(&grid[n, 0, 0], &features[n, 0], &brush[n], &settled[n], &key[n])
-
-
-def within(const float[:, ::1] weights, float limit):
-    """Whether every weight is a number no larger than `limit`, in one pass."""
-    cdef const float *weight = &weights[0, 0]
-    cdef int32_t fine = 1
-    cdef Py_ssize_t n
-    with nogil:
-        for n in range(weights.shape[0] * weights.shape[1]):
-            fine &= fabsf(weight[n]) <= limit
-    return fine != 0
+END_SIZE = sizeof(End)

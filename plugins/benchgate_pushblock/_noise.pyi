@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def fill_normal(key: int, out: NDArray[np.float32], portable: bool) -> None: ...
+def fill_normal(key: int, out: NDArray[np.float32], vectors: int) -> None: ...
 def fill_pairs(
     centre: NDArray[np.float32],
     sigma: float,

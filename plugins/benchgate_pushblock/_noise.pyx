@@ -10,13 +10,9 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 cdef extern from "_cpu.h":
     """
-    static void draw_portably(uint64_t, float *, Py_ssize_t);
-    FOR_AVX2 static void draw_with_avx2(uint64_t key, float *out, Py_ssize_t pairs) {
-        draw_portably(key, out, pairs);
-    }
+    WITH_VECTORS(draw)
     """
-    bint HAS_AVX2
-    void draw_with_avx2(uint64_t, float *, Py_ssize_t) noexcept nogil
+    void draw_widest(void *, int) noexcept nogil
 
 cdef enum:
     BLOCK = 128
@@ -27,6 +23,11 @@ cdef union Bits:
 
 cdef struct Words:
     uint32_t a, b
+
+cdef struct Draws:
+    uint64_t key
+    float *out
+    Py_ssize_t pairs
 
 
 cdef inline Words mix(Words x, int turn) noexcept nogil:
@@ -72,41 +73,39 @@ cdef inline float log(float x) noexcept nogil:
     return <float>power * <float>0.69314718 + t * (<float>2 + s * series)
 
 
-cdef inline void box_muller(float radius, uint32_t word, float *one, float *other) noexcept nogil:
+cdef inline void box_muller(float radius, uint32_t word, float *pair) noexcept nogil:
     """The angle lies within an eighth of a turn of the half-axis that two spare bits choose."""
     cdef float t = (uniform(word) - <float>0.5) * <float>1.57079633, s = t * t
     cdef float sine = <float>(-1.0 / 6) + s * (<float>(1.0 / 120) + s * <float>(-1.0 / 5040))
     cdef float cosine = <float>(1.0 / 24) + s * (<float>(-1.0 / 720) + s * <float>(1.0 / 40320))
     sine, cosine = t + t * s * sine, <float>1 + s * (<float>-0.5 + s * cosine)
     radius = -radius if word & 1 else radius
-    one[0] = radius * (sine if word & 2 else cosine)
-    other[0] = radius * (cosine if word & 2 else sine)
+    pair[0] = radius * (sine if word & 2 else cosine)
+    pair[1] = radius * (cosine if word & 2 else sine)
 
 
-cdef void draw "draw_portably"(uint64_t key, float *out, Py_ssize_t pairs) noexcept nogil:
+cdef void draw "draw_portably"(void *job) noexcept nogil:
+    cdef Draws draws = (<Draws *>job)[0]
     cdef uint32_t[BLOCK] lengths, angles
     cdef float[BLOCK] radii
     cdef Words words
     cdef Py_ssize_t first = 0, n
-    while first < pairs:
+    while first < draws.pairs:
         # Three short loops keep more of the CPU busy than one long one.
         for n in range(BLOCK):
-            words = threefry(key, <uint32_t>first + <uint32_t>n)
+            words = threefry(draws.key, <uint32_t>first + <uint32_t>n)
             lengths[n], angles[n] = words.a, words.b
         for n in range(BLOCK):
             radii[n] = sqrtf(<float>-2 * log(uniform(lengths[n])))
-        for n in range(min(<Py_ssize_t>BLOCK, pairs - first)):
-            box_muller(radii[n], angles[n], &out[2 * (first + n)], &out[2 * (first + n) + 1])
+        for n in range(min(<Py_ssize_t>BLOCK, draws.pairs - first)):
+            box_muller(radii[n], angles[n], &draws.out[2 * (first + n)])
         first += BLOCK
 
 
-def fill_normal(uint64_t key, float[:, ::1] out, bint portable):
-    cdef Py_ssize_t pairs = out.shape[0] * out.shape[1] // 2
+def fill_normal(uint64_t key, float[:, ::1] out, int vectors):
+    cdef Draws draws = Draws(key, &out[0, 0], out.shape[0] * out.shape[1] // 2)
     with nogil:
-        if HAS_AVX2 and not portable:
-            draw_with_avx2(key, &out[0, 0], pairs)
-        else:
-            draw(key, &out[0, 0], pairs)
+        draw_widest(&draws, vectors)
 
 
 def fill_pairs(const float[::1] centre, float sigma, const float[:, ::1] directions, float[:, ::1] out):

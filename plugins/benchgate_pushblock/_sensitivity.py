@@ -4,10 +4,11 @@ from itertools import islice
 
 import numpy as np
 
+from ._ends import AREAS
 from ._layouts import ACTIONS, TICKS, kind_of, lcg
 from ._registration import Registration
 from ._statistics import Sensitivity
-from ._world import AREAS, World
+from ._world import World
 
 
 def sensitivity(plan: Registration, layout: str, seed: int) -> Sensitivity:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from . import _noise
 from ._layouts import kind_of
-from ._world import WEIGHTS, is_portable
+from ._world import WEIGHTS, vectors
 
 Policies = NDArray[np.float32]
 
@@ -30,7 +30,7 @@ def normal(generator: np.random.Generator, size: int) -> Policies:
     """Rows of standard normal weights, all drawn from one number of the generator."""
     draws = np.empty((size, WEIGHTS), np.float32)
     if size:
-        _noise.fill_normal(generator.bit_generator.random_raw(), draws, is_portable())
+        _noise.fill_normal(generator.bit_generator.random_raw(), draws, vectors())
     return draws
 
 

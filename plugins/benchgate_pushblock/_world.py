@@ -1,7 +1,9 @@
 """The sandbox's Python side: everything is checked here before the kernel sees it."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
+from math import inf
 from numbers import Integral
 from typing import Any
 
@@ -12,51 +14,25 @@ from numpy.typing import ArrayLike, NDArray
 from benchgate import BadInput
 from benchgate.text import quoted, unknown
 
-from ._kernel import Kernel, within
-from ._layouts import ACTIONS, LAYOUTS, SIDE, TICKS, board
+from ._ends import EndStates
+from ._kernel import END_SIZE, Kernel
+from ._layouts import ACTIONS, LAYOUTS, TICKS, board
 
 WEIGHTS = 294
-AREAS = 16
 # Sums of weights this large still fit a float32, so no logit is NaN.
 LARGEST_WEIGHT = 1e30
-_SCALE: NDArray[np.float64] = np.array([16.0] * AREAS + [SIDE - 1] * 2)
-# Small enough that a chunk is still in the cache after it has been checked.
-_CHUNK = 1024
+# What a thread takes at a time. Once converted to float32, it is still in the cache.
+_CHUNK = 512
+_VECTORS = ("portable", "avx2", "avx512")
 
 
 @cache
-def is_portable() -> bool:
-    """Whether to avoid AVX2 on a CPU that has it. That changes no result."""
-    return os.environ.get("BENCHGATE_PORTABLE") == "1"
-
-
-@frozen(eq=False)
-class EndStates:
-    """How a batch of episodes ended. Each array has one row for each."""
-
-    actions: NDArray[np.uint8]
-    grid: NDArray[np.int8]
-    # The descriptor in whole numbers: the blocks in each area, then the row and the column.
-    features: NDArray[np.uint8]
-    brush: NDArray[np.uint8]
-    # The first tick from which the cell key no longer changed.
-    settled: NDArray[np.uint8]
-    cell_key: NDArray[np.int64]
-
-    def __len__(self) -> int:
-        return len(self.actions)
-
-    @property
-    def descriptor(self) -> NDArray[np.float64]:
-        return self.features / _SCALE
-
-    @property
-    def row(self) -> NDArray[np.uint8]:
-        return self.features[:, AREAS]
-
-    @property
-    def column(self) -> NDArray[np.uint8]:
-        return self.features[:, AREAS + 1]
+def vectors() -> int:
+    """The widest vector instructions to use, if the CPU has them. That changes no result."""
+    name = os.environ.get("BENCHGATE_VECTORS", "").lower() or _VECTORS[-1]
+    if name not in _VECTORS:
+        raise BadInput(f"BENCHGATE_VECTORS: {unknown('value', name, _VECTORS)}")
+    return _VECTORS.index(name)
 
 
 @frozen
@@ -85,49 +61,35 @@ class World:
         _require_within("actions", given, 0, ACTIONS - 1)
         if _whole("ticks", ticks) > TICKS:
             raise BadInput(f"an episode has {TICKS} ticks, not {ticks}")
-        played, arrays = np.array(given, np.uint8, order="C"), _end_arrays(len(given))
-        if len(played):
-            self._kernel.play(played, ticks, arrays)
-        return EndStates(played[:, :ticks], *arrays)
+        ends = np.empty((len(given), END_SIZE), np.uint8)
+        ends[:, :TICKS] = given
+        self._kernel.play(ends, ticks)
+        return EndStates(self._kernel, ends, ticks)
 
     def rollout(self, policies: ArrayLike, threads: int = 1) -> EndStates:
         """Let each row of 294 weights choose the actions."""
         given = _batch("policies", policies, WEIGHTS, "fiu")
-        actions, arrays = np.empty((len(given), TICKS), np.uint8), _end_arrays(len(given))
-
-        def run(chunks: range) -> None:
-            for first in chunks:
-                weights = _weights(given[first : first + _CHUNK], first)
-                self._kernel.rollout(weights, first, actions, arrays, is_portable())
-
-        chunks = range(0, len(given), _CHUNK)
-        if _whole("threads", threads, least=1) == 1 or len(chunks) < 2:
-            run(chunks)
+        ends = np.empty((len(given), END_SIZE), np.uint8)
+        chunks = iter(range(0, len(given), _CHUNK))
+        if _whole("threads", threads, least=1) == 1 or len(given) <= _CHUNK:
+            self._roll(given, ends, chunks)
         else:
             from concurrent.futures import ThreadPoolExecutor
 
-            # One stretch each: threads that take turns wait on each other's fresh pages.
-            each = -(-len(chunks) // threads)
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(run, (chunks[n : n + each] for n in range(0, len(chunks), each))))
-        return EndStates(actions, *arrays)
+            with ThreadPoolExecutor(threads - 1) as pool:
+                others = [pool.submit(self._roll, given, ends, chunks) for _ in range(threads - 1)]
+                self._roll(given, ends, chunks)
+            for other in others:
+                other.result()
+        return EndStates(self._kernel, ends)
 
-
-def _weights(rows: NDArray[Any], first: int) -> NDArray[np.float32]:
-    if rows.dtype == np.float32 and rows.flags.carray and within(rows, LARGEST_WEIGHT):
-        return rows
-    _require_within("policies", rows, -LARGEST_WEIGHT, LARGEST_WEIGHT, first)
-    return np.array(rows, np.float32, order="C")
-
-
-def _end_arrays(size: int) -> tuple[NDArray[Any], ...]:
-    return (
-        np.empty((size, SIDE, SIDE), np.int8),
-        np.empty((size, AREAS + 2), np.uint8),
-        np.empty(size, np.uint8),
-        np.empty(size, np.uint8),
-        np.empty(size, np.int64),
-    )
+    def _roll(self, policies: NDArray[Any], ends: NDArray[np.uint8], chunks: Iterator[int]) -> None:
+        for first in chunks:
+            rows, into = policies[first : first + _CHUNK], ends[first : first + _CHUNK]
+            is_ready = rows.dtype == np.float32 and rows.flags.c_contiguous and rows.flags.aligned
+            if not (is_ready and self._kernel.rollout(rows, into, LARGEST_WEIGHT, vectors())):
+                _require_within("policies", rows, -LARGEST_WEIGHT, LARGEST_WEIGHT, first)
+                self._kernel.rollout(np.array(rows, np.float32, order="C"), into, inf, vectors())
 
 
 def _whole(name: str, value: Any, least: int = 0) -> int:

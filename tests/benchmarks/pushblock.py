@@ -74,8 +74,9 @@ def pushblock(folder):
         yield report(f"a rollout in {layout}", figure, ratios(found)[0] >= 25)
         figure = "{two cores:.2f} times more; the direct version, {two cores, direct:.2f}"
         yield report("  on two cores", figure.format_map(typical), typical["two cores"] >= 1.7)
-        portable = ratios(rounds(layout, 5, BENCHGATE_PORTABLE="1"))
-        yield report("  portably", "{:.1f} and {:.1f} times".format(*portable))
+        for vectors in ("avx2", "portable"):
+            narrower = ratios(rounds(layout, 7, BENCHGATE_VECTORS=vectors))
+            yield report(f"  held to {vectors}", "{:.1f} and {:.1f} times".format(*narrower))
 
     card = folder / "card.json"
     explore = [BIN / "benchgate", "calibrate", "--explore", "--out", card]

@@ -89,11 +89,13 @@ def test_a_fitters_own_file_must_be_committed_too_and_cannot_end_the_run(cli):
     assert "may import" in load("card.json").definition.settings["exploratory"]
 
 
-def test_the_full_run_is_the_same_on_any_threads_and_either_path(cli, spawn):
+def test_the_full_run_is_the_same_on_any_threads_and_vectors(cli, spawn):
     assert cli("calibrate", "--explore", "--out", "one.json").code == 3
-    spawn("calibrate", "--explore", "--jobs", 3, "--out", "other.json", BENCHGATE_PORTABLE="1")
     card = load("one.json")
-    assert card == load("other.json")
+    for vectors in ("portable", "avx2"):
+        spawn("calibrate", "--explore", "--jobs", 3, "--out", vectors, BENCHGATE_VECTORS=vectors)
+        assert card == load(vectors)
+    assert "Did you mean 'avx2'" in spawn("calibrate", "--explore", BENCHGATE_VECTORS="avx").said
     for seed in range(3):
         assert 8 <= card.metrics[f"room/{seed}/goals"] < 24 < card.metrics[f"scatter/{seed}/goals"]
         assert card.metrics[f"room/{seed}/prog"] == card.metrics[f"room/{seed}/nf"] == 0

@@ -1,0 +1,71 @@
+"""How a batch of episodes ended."""
+
+from functools import cached_property
+
+import numpy as np
+from attrs import field, frozen
+from numpy.typing import NDArray
+
+from ._kernel import Kernel
+from ._layouts import SIDE, TICKS
+
+AREAS = 16
+# Where the kernel's `End` keeps each thing, after the actions.
+_KEY = TICKS
+_FEATURES = _KEY + 8
+_BRUSH = _FEATURES + AREAS + 2
+_SETTLED = _BRUSH + 1
+_SCALE: NDArray[np.float64] = np.array([16.0] * AREAS + [SIDE - 1] * 2)
+
+
+@frozen(eq=False)
+class EndStates:
+    """Each array has one row for each episode."""
+
+    _kernel: Kernel = field(repr=False)
+    _ends: NDArray[np.uint8] = field(repr=False)
+    _ticks: int = TICKS
+
+    def __len__(self) -> int:
+        return len(self._ends)
+
+    @cached_property
+    def actions(self) -> NDArray[np.uint8]:
+        return self._ends[:, : self._ticks].copy()
+
+    @cached_property
+    def grid(self) -> NDArray[np.int8]:
+        """Played again when first asked for, since few callers want it."""
+        grids = np.empty((len(self), SIDE, SIDE), np.int8)
+        self._kernel.draw(self._ends, self._ticks, grids)
+        return grids
+
+    @property
+    def features(self) -> NDArray[np.uint8]:
+        """The descriptor in whole numbers: the blocks in each area, then the row and the column."""
+        return self._ends[:, _FEATURES:_BRUSH]
+
+    @property
+    def descriptor(self) -> NDArray[np.float64]:
+        return self.features / _SCALE
+
+    @property
+    def cell_key(self) -> NDArray[np.int64]:
+        return self._ends[:, _KEY:_FEATURES].view(np.int64)[:, 0]
+
+    @property
+    def row(self) -> NDArray[np.uint8]:
+        return self.features[:, AREAS]
+
+    @property
+    def column(self) -> NDArray[np.uint8]:
+        return self.features[:, AREAS + 1]
+
+    @property
+    def brush(self) -> NDArray[np.uint8]:
+        return self._ends[:, _BRUSH]
+
+    @property
+    def settled(self) -> NDArray[np.uint8]:
+        """The first tick from which the cell key no longer changed."""
+        return self._ends[:, _SETTLED]
