@@ -5,7 +5,7 @@ import os
 import pickle
 import sys
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 from itertools import islice
@@ -92,10 +92,10 @@ class Isolated(Executor):
 
         with ExitStack() as stack:
             # Forking saves each of many children the start of Python and of benchgate.
-            many = min(self.jobs, len(cases)) > 1
-            start = (
-                stack.enter_context(forks(_HOST, spec)) if many else partial(child_of, _HOST, spec)
-            )
+            start: Callable[[], Child] = partial(child_of, _HOST, spec)
+            if min(self.jobs, len(cases)) > 1:
+                server = [*_HOST, type(job.suite).__module__, *paths]
+                start = stack.enter_context(forks(server, spec))
             yield from in_threads(self, len(cases), serve)
 
 

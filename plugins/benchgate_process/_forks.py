@@ -1,5 +1,6 @@
 """Start many hosts cheaply, by forking one that has imported none of the user's code."""
 
+import gc
 import importlib
 import os
 import select
@@ -9,7 +10,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import FileIO
 from typing import NoReturn, Self
 
@@ -81,7 +82,7 @@ def forks(host: list[str], spec: Spec) -> Iterator[Callable[[], Child]]:
 
     with theirs:
         server = subprocess.Popen(
-            [*host, "forks"],
+            host,
             stdin=theirs.fileno(),
             stdout=2,
             cwd=spec.root,
@@ -93,8 +94,15 @@ def forks(host: list[str], spec: Spec) -> Iterator[Callable[[], Child]]:
         yield start
 
 
-def serve_forks(host: Callable[[], None]) -> None:
+def serve_forks(host: Callable[[], None], suite_module: str, *paths: str) -> None:
     importlib.import_module("cloudpickle")
+    sys.path[:] = paths
+    # A plugin imports heavy libraries late. Any other module may start threads, which a fork loses.
+    if suite_module.startswith("benchgate_"):
+        with suppress(Exception):
+            importlib.import_module(suite_module)
+    # A host that collected these objects would copy every page of them.
+    gc.freeze()
 
     requests = socket.socket(fileno=os.dup(0))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)

@@ -43,4 +43,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    serve_forks(main) if sys.argv[1:] == ["forks"] else main()
+    # The subject is not to see these.
+    arguments, sys.argv[1:] = sys.argv[1:], []
+    serve_forks(main, *arguments) if arguments else main()
