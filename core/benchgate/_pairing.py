@@ -137,6 +137,8 @@ def _independent(
     card: Scorecard, gained: list[Outcome], lost: list[Outcome]
 ) -> tuple[float, float, float]:
     """Net each case or group, and divide by the typical size of one, so that copies add nothing."""
+    if not any(o.repeat or o.group is not None for o in card.outcomes):
+        return card.counted, len(gained), len(lost)
     sizes = Counter(o.unit for o in card.outcomes if o.status is not Status.SKIPPED)
     nets = Counter(o.unit for o in gained)
     nets.subtract(o.unit for o in lost)

@@ -33,7 +33,9 @@ def json_rows(source: Source, header: Header) -> Iterator[Row]:
 def _records(source: Source, header: Header) -> Iterator[tuple[str, Any]]:
     document = source.document
     if document is None:
-        for number, line in enumerate(io.StringIO(source.text, newline=None), 1):
+        # A StringIO would hold a copy at four bytes a letter.
+        lines = io.TextIOWrapper(io.BytesIO(source.text.encode()), "utf-8")
+        for number, line in enumerate(lines, 1):
             if line.strip():
                 yield f"line {number}", source.json_line(line, number)
         return

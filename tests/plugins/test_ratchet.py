@@ -87,6 +87,11 @@ def test_the_ratchet(new, main, answer):
     assert beside.verdict == answer.replace("inconclusive", "pass")
 
 
+def test_a_change_may_mend_a_row_that_main_could_not_measure():
+    broken = evolve(row("instrument error"), status=Status.ERROR)
+    assert judge(rows(r=row(MAIN), s=row([1])), rows(r=broken, s=row([1])))
+
+
 def test_a_row_that_disappears_fails_unless_it_is_waived(cli):
     paths = saved(rows(s=row([1])), rows(r=row([1]), s=row([1])))
     assert "r (the row has disappeared)" in cli("judge", *paths).said
