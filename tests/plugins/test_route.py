@@ -69,7 +69,7 @@ def test_figures_agree_with_scikit_learn():
     )
     labels = ["chat", "code", "extract", "summarize"]
     truth, guess = ([o.values.get(k, "") for o in found.outcomes] for k in ("label", "answer"))
-    *expected, _ = precision_recall_fscore_support(truth, guess, labels=labels)
+    *expected, _ = precision_recall_fscore_support(truth, guess, labels=labels, average=None)
     for name, figures in zip(["precision", "recall", "f1"], expected, strict=True):
         assert [found.metrics[f"{label}/{name}"] for label in labels] == pytest.approx(figures)
     assert found.errors
