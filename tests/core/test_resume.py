@@ -14,11 +14,12 @@ from helpers import ROOT, commit, requests_file, write
 ROUTER = """
 import os, pathlib, time
 def route(text):
-    with open("calls", "a") as log:
-        log.write(text + "\\n")
+    with open("calls", "ab", buffering=0) as log:
+        log.write(text.encode() + b"\\n")
+        own_end = log.tell()
     if os.path.exists("stop"):
         call, signal = map(int, open("stop").read().split())
-        if len(open("calls").readlines()) == call:
+        if open("calls", "rb").read(own_end).count(b"\\n") == call:
             os.kill(int(open("pid").read()), signal)
             time.sleep(0.2)
     if text.endswith(" 5") and not os.path.exists("mended"):
