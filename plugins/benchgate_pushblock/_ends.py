@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from attrs import field, frozen
+from attrs import frozen
 from numpy.typing import NDArray
 
 from ._kernel import Kernel
@@ -18,13 +18,16 @@ _SETTLED = _BRUSH + 1
 _SCALE: NDArray[np.float64] = np.array([16.0] * AREAS + [SIDE - 1] * 2)
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class EndStates:
     """Each array has one row for each episode."""
 
-    _kernel: Kernel = field(repr=False)
-    _ends: NDArray[np.uint8] = field(repr=False)
+    _kernel: Kernel
+    _ends: NDArray[np.uint8]
     _ticks: int = TICKS
+
+    def __repr__(self) -> str:
+        return f"<EndStates of {len(self)} episodes>"
 
     def __len__(self) -> int:
         return len(self._ends)

@@ -355,8 +355,10 @@ cdef class Kernel:
     """A starting board. Every array is C-contiguous, with one row for each episode."""
 
     cdef Board start
+    cdef object layout
 
-    def __init__(self, const int8_t[:, ::1] grid, bint push):
+    def __init__(self, layout, bint push):
+        cdef const int8_t[:, ::1] grid = layout
         cdef Board *board = &self.start
         cdef Py_ssize_t row, column
         for row in range(STRIDE * STRIDE):
@@ -370,6 +372,10 @@ cdef class Kernel:
                     board.walls[column] |= 1 << (SIDE - 1 - row)
         board.row, board.column, board.push = START, START, push
         board.key = key_of(board)
+        self.layout = layout
+
+    def __reduce__(self):
+        return Kernel, (self.layout, self.start.push)
 
     def play(self, uint8_t[:, ::1] ends, Py_ssize_t ticks):
         """Fill in each end from its actions."""

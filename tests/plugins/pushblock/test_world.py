@@ -89,6 +89,7 @@ def test_a_rollout_ends_as_its_actions_do_whatever_its_batch_or_thread(layout):
     ends = world.rollout(policies)
     others = [
         (world.play(ends.actions), slice(None)),
+        (pickle.loads(pickle.dumps(ends)), slice(None)),
         (pickle.loads(pickle.dumps(world)).rollout(np.asfortranarray(policies), 3), slice(None)),
         (world.rollout(policies.astype(">f4")[::-7]), slice(None, None, -7)),
     ]
