@@ -38,11 +38,13 @@ def done_command(
 
     cli.check_out(out, [task, *plans, criteria, answer])
     output = cli.Output(format_name)
+    planned = [*map(Source, plans)]
     items = checks.checklist(
-        Source(task) if task else None,
-        [*map(Source, plans)],
-        Source(criteria) if criteria else None,
+        Source(task) if task else None, planned, Source(criteria) if criteria else None
     )
+    for plan in planned:
+        if not checks.checklist(None, [plan]):
+            cli.say(f"benchgate: {plan.path} declares no item; a plan's items go in a list.")
     given = checks.read_answer(Source(answer)) if answer else Answer()
     found = _git.difference(base)
     changes = checks.changed_tests(found.before, found.after, _git.read)

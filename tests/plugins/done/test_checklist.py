@@ -172,6 +172,13 @@ def test_the_blank_answer_passes_only_once_it_is_filled_in(cli):
     assert done(cli, filled).code == 0
 
 
+def test_a_plan_that_declares_nothing_is_named(cli):
+    plans = ["--plan", write("list.md", "- Add tests"), "--plan", write("prose.md", "Add tests.")]
+    said = cli("done", "--base", "main", *plans).err
+    assert "prose.md declares no item" in said
+    assert "list.md" not in said
+
+
 def test_work_that_owes_nothing_passes(cli):
     assert cli("done", "--base", "main", "--out", "card.json").code == 0
     assert cli("judge", "card.json").code == 0
