@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, nullcontext
 from functools import partial
+from importlib.metadata import distribution
 from itertools import islice
 from operator import length_hint
 from pathlib import Path
@@ -94,9 +95,15 @@ class Isolated(Executor):
             # Forking saves each of many children the start of Python and of benchgate.
             start: Callable[[], Child] = partial(child_of, _HOST, spec)
             if min(self.jobs, len(cases)) > 1:
-                server = [*_HOST, type(job.suite).__module__, *paths]
-                start = stack.enter_context(forks(server, spec))
+                start = stack.enter_context(forks([*_HOST, *_shared_modules(job)], spec))
             yield from in_threads(self, len(cases), serve)
+
+
+def _shared_modules(job: Job) -> list[str]:
+    """What to import once for all children. A stranger's suite may hold what a fork would spoil."""
+    ours = {entry.module for entry in distribution("benchgate").entry_points}
+    suite = type(job.suite).__module__
+    return ["cloudpickle", suite] if suite.partition(".")[0] in ours else ["cloudpickle"]
 
 
 def _start_problem(child: Child, job: Job) -> str:

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from io import FileIO
 from typing import NoReturn, Self
 
@@ -94,13 +94,9 @@ def forks(host: list[str], spec: Spec) -> Iterator[Callable[[], Child]]:
         yield start
 
 
-def serve_forks(host: Callable[[], None], suite_module: str, *paths: str) -> None:
-    importlib.import_module("cloudpickle")
-    sys.path[:] = paths
-    # A plugin imports heavy libraries late. Any other module may start threads, which a fork loses.
-    if suite_module.startswith("benchgate_"):
-        with suppress(Exception):
-            importlib.import_module(suite_module)
+def serve_forks(host: Callable[[], None], shared_modules: list[str]) -> None:
+    for name in shared_modules:
+        importlib.import_module(name)
     # A host that collected these objects would copy every page of them.
     gc.freeze()
 

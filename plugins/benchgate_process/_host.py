@@ -44,5 +44,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     # The subject is not to see these.
-    arguments, sys.argv[1:] = sys.argv[1:], []
-    serve_forks(main, *arguments) if arguments else main()
+    shared_modules, sys.argv[1:] = sys.argv[1:], []
+    serve_forks(main, shared_modules) if shared_modules else main()

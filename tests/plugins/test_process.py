@@ -215,3 +215,26 @@ def test_jobs_run_at_once_and_change_no_outcome(subject):
     together = run(spec, 8, jobs=3, timeout=20)
     assert together.count("passed") == 7
     assert together == run(spec, 8)
+
+
+THREADED_SUITE = """
+import threading
+from benchgate import Case, Result, Suite
+helper = threading.Thread(target=threading.Event().wait, daemon=True)
+helper.start()
+class Threaded(Suite):
+    name = "threaded"
+    def cases(self, source):
+        return [Case(str(n), "") for n in range(4)]
+    def score(self, case, subject):
+        return Result(helper.is_alive())
+"""
+
+
+def test_a_strangers_suite_keeps_its_threads_in_every_job():
+    write("benchgate_threaded.py", THREADED_SUITE)
+    script = (
+        "import benchgate, benchgate_threaded as suite\n"
+        "print(benchgate.run(suite.Threaded, 'builtins:str', jobs=2).passed)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "4\n"
