@@ -1,11 +1,12 @@
 """Read users' files with errors that name the line, and write ours atomically."""
 
+import io
 import json
 import math
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -92,6 +93,12 @@ class Source:
             return tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             raise BadInput(f"{self.path}: not valid TOML: {error}") from None
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The number and the text of each line that is not blank."""
+        # A StringIO would hold a copy at four bytes a letter.
+        stream = io.TextIOWrapper(io.BytesIO(self.text.encode()), "utf-8")
+        return ((number, line) for number, line in enumerate(stream, 1) if line.strip())
 
     def json_line(self, text: str, number: int) -> Any:
         """Parse `text`, which is line `number` of this file."""

@@ -1,6 +1,5 @@
 """lm-evaluation-harness's `--log_samples` output."""
 
-import io
 import json
 import re
 from pathlib import Path
@@ -28,8 +27,7 @@ class LmEval(Foreign):
 
     def convert(self, source: Source) -> Scorecard:
         file = _chosen_file(source)
-        lines = enumerate(io.StringIO(file.text, newline=None), 1)
-        rows = [_kept(line, number) for number, line in lines if line.strip()]
+        rows = [_kept(line, number) for number, line in file.lines()]
         chosen = choose(source, "filter", (row["filter"] for row in rows))
         rows, least = [row for row in rows if row["filter"] == chosen], threshold(source)
         metric = choose(source, "metric", (name for row in rows for name in row["scores"]))

@@ -1,6 +1,5 @@
 """Rows from JSON Lines, a JSON list, or an object that holds one list."""
 
-import io
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -33,11 +32,8 @@ def json_rows(source: Source, header: Header) -> Iterator[Row]:
 def _records(source: Source, header: Header) -> Iterator[tuple[str, Any]]:
     document = source.document
     if document is None:
-        # A StringIO would hold a copy at four bytes a letter.
-        lines = io.TextIOWrapper(io.BytesIO(source.text.encode()), "utf-8")
-        for number, line in enumerate(lines, 1):
-            if line.strip():
-                yield f"line {number}", source.json_line(line, number)
+        for number, line in source.lines():
+            yield f"line {number}", source.json_line(line, number)
         return
     if isinstance(document, dict):
         with blamed_on(source.path):
