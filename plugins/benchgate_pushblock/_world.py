@@ -1,4 +1,4 @@
-"""The sandbox's Python side: everything is checked here before the kernel sees it."""
+"""The sandbox's Python side: it checks what the kernel is given, and names what is wrong."""
 
 import os
 from collections.abc import Iterator
@@ -51,9 +51,6 @@ class World:
             raise BadInput(unknown("layout", str(self.layout), LAYOUTS))
         variant, blocks = _whole("variant", self.variant), _whole("blocks", self.blocks)
         return Kernel(np.array(board(self.layout, variant, blocks), np.int8), bool(self.push))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return World, (self.layout, self.variant, self.push, self.blocks)
 
     def play(self, actions: ArrayLike, ticks: int = TICKS) -> EndStates:
         """Play each row of 64 actions, from 0 to 5; or just the first `ticks` of them."""
