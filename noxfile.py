@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import nox
@@ -32,6 +33,17 @@ def workflow(session: nox.Session) -> None:
 def demo(session: nox.Session) -> None:
     """Show a pass, a fail and a refusal."""
     session.run("python", "examples/demo.py")
+
+
+@nox.session(python=False)
+def readme(session: nox.Session) -> None:
+    """Run the README's first two commands as written, in a fresh clone and an empty environment."""
+    commands = Path("README.md").read_text("utf-8").partition("```sh\n")[2].splitlines()[:2]
+    with tempfile.TemporaryDirectory() as folder:
+        session.run("git", "clone", "--quiet", ".", f"{folder}/clone")
+        session.run("python", "-m", "venv", f"{folder}/empty")
+        with session.chdir(f"{folder}/clone"):
+            session.run("sh", "-ec", "\n".join([". ../empty/bin/activate", *commands]))
 
 
 @nox.session(python=False)

@@ -30,7 +30,7 @@ def keep_first(cases: int) -> None:
 
 if __name__ == "__main__":
     show(
-        "May a learned router replace keywords? The gate in benchgate.toml trusts answers from 0.8"
+        "May a learned router replace keywords? The gate in benchgate.toml trusts answers from 0.9"
         "\n# up, and has a budget: 4% of the cases may be confidently wrong.",
         "gate router",
         expected=0,

@@ -70,6 +70,12 @@ def test_the_manuals_python_runs():
     assert given["reward"].value == 0
 
 
+@pytest.mark.slow
+def test_this_projects_trust_is_the_one_that_the_train_split_chooses():
+    chosen = shell(f"python {ROOT / 'examples/learned_router.py'}").split()[-1]
+    assert f"trust = {chosen} " in (ROOT / "benchgate.toml").read_text()
+
+
 def test_every_command_and_option_in_the_manual_exists():
     commands = benchgate.plugins().commands
     lines = "\n".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", "")
