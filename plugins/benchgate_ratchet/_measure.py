@@ -2,6 +2,8 @@
 
 import math
 import os
+import re
+import shlex
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -15,6 +17,12 @@ from benchgate_process import Child, split_command
 
 from ._registry import SECONDS, Instrument, Metric
 from .rows import Kind, Side, State
+
+_GREP = re.compile(r"([efz]?grep|rg|git grep) ")
+_GREP_ADVICE = (
+    "exit code 1 after printing 0, as `grep -c` does when nothing matches. "
+    "If so, write `grep -c ... || test $? = 1` in the script"
+)
 
 
 @frozen
@@ -80,8 +88,12 @@ def _once(metric: Metric, station: Station) -> float:
         child.send(b"", last=True)
         output, code = child.read_all(metric.timeout)
         seconds = time.perf_counter() - started
-    if code:
-        complaint = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    complaint = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    if (code, output.strip(), complaint) == (1, b"0", "") and not metric.time:
+        # This is how `grep -c` counts nothing. Within a script, something else may have failed.
+        if not _GREP.match(shlex.join([Path(argv[0]).name, *argv[1:]])):
+            raise SubjectError(_GREP_ADVICE)
+    elif code:
         raise SubjectError(f"exit code {code}: {complaint}".removesuffix(": "))
     if metric.time:
         return seconds * SECONDS[metric.unit]

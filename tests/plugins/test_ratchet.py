@@ -305,6 +305,24 @@ def test_mains_side_reads_its_own_file_however_it_is_named(cli, monkeypatch, tmp
     assert "7 is worse than main's 5" in cli("measure", "--against", "main").said
 
 
+@pytest.mark.parametrize(
+    ("command", "code", "message"),
+    [
+        ("grep -c TODO app.py", 0, "no row slides back"),
+        ("sh -c 'cat app.py | grep -c TODO'", 1, "write `grep -c ... || test $? = 1`"),
+        ("sh -c 'cat app.py | grep -c TODO || test $? = 1'", 0, "no row slides back"),
+        ("grep -c TODO gone.py", 1, "exit code 2"),
+    ],
+)
+def test_a_count_may_reach_zero_under_grep(cli, command, code, message):
+    write("benchgate.toml", count_row("r", command))
+    write("app.py", "# TODO"), write("gone.py", "# TODO")
+    commit()
+    write("app.py", ""), Path("gone.py").unlink()
+    ran = cli("measure", "--against", "main")
+    assert (ran.code, message in ran.said) == (code, True)
+
+
 def test_main_is_not_measured_with_a_program_that_the_change_built(cli, monkeypatch):
     write("benchgate.toml", count_row("r", "print-size"))
     commit()
