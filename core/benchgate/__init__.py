@@ -1,5 +1,6 @@
 """May this replace that? Run two subjects on the same cases, and judge the pair."""
 
+from ._change import RELABELLED, Change
 from ._convert import configure, structure
 from ._errors import BadInput, Hopeless, Refused, SubjectError, blamed_on, explain
 from ._files import Source, write_text
@@ -26,10 +27,12 @@ from ._verdict import Answer, Check, Verdict
 
 __all__ = [
     "DEFAULT_TRUST",
+    "RELABELLED",
     "Answer",
     "Ask",
     "BadInput",
     "Case",
+    "Change",
     "Chart",
     "Check",
     "Comparison",

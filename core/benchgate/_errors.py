@@ -15,7 +15,10 @@ class BadInput(ValueError):
 
 
 class Refused(Exception):
-    """Raised by a rule whose cards cannot be compared. The message says what to do next."""
+    """Two runs cannot be compared, or cannot be made so that they could.
+
+    The message says what to do next.
+    """
 
 
 class SubjectError(Exception):

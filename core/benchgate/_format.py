@@ -10,10 +10,11 @@ from typing import Any
 
 import msgspec
 
+from ._change import Change
 from ._errors import BadInput
 from ._scorecard import Definition, Outcome, Scorecard, Status, Usage
 
-VERSION = 1
+VERSION = 2
 _TOTALS = ("cases", "passed", "errors", "skipped")
 _encode = msgspec.json.Encoder().encode
 
@@ -42,6 +43,16 @@ class _Outcome(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     usage: Usage | None = None
 
 
+class _Change(msgspec.Struct, forbid_unknown_fields=True):
+    """The fields of `Change`."""
+
+    everyday: tuple[str, ...]
+    added: tuple[str, ...]
+    relabelled: dict[str, str]
+    reworded: dict[str, str]
+    removed: tuple[str, ...]
+
+
 class _Card(_Versioned, forbid_unknown_fields=True):
     suite: str
     subject: str
@@ -55,6 +66,8 @@ class _Card(_Versioned, forbid_unknown_fields=True):
     metrics: dict[str, int | float]
     provenance: dict[str, Any]
     outcomes: list[_Outcome]
+    # Format 2 only adds keys, so this reads format 1 too.
+    change: _Change | None = None
 
 
 _fields = attrgetter(*_Outcome.__struct_fields__)
@@ -75,7 +88,7 @@ def decode(text: str) -> Scorecard:
     try:
         # First, since a newer format may differ in any other way.
         version = msgspec.json.decode(text, type=_Versioned).version
-        if version != VERSION:
+        if not 1 <= version <= VERSION:
             age = "newer than this release reads; upgrade benchgate" if version > 0 else "unknown"
             raise BadInput(f"version: format {version} is {age}")
         stored = msgspec.json.decode(text, type=_Card)
@@ -90,6 +103,7 @@ def decode(text: str) -> Scorecard:
         stored.guards,
         stored.metrics,
         stored.provenance,
+        None if stored.change is None else Change(**msgspec.structs.asdict(stored.change)),
     )
     for total in _TOTALS:
         if (stated := getattr(stored, total)) != (found := getattr(card, total)):
@@ -121,6 +135,8 @@ def encode(card: Scorecard) -> str:
         "metrics": dict(card.metrics),
         "provenance": dict(card.provenance),
     }
+    if card.change is not None:
+        head["change"] = card.change
     top = msgspec.json.format(_encode(head)).removesuffix(b"\n}")
     outcomes = b",\n    ".join(map(encode_outcome, card.outcomes))
     return (b'%b,\n  "outcomes": [\n    %b\n  ]\n}\n' % (top, outcomes)).decode()

@@ -12,6 +12,7 @@ from attrs import frozen
 
 from ._errors import Hopeless, SubjectError, explain
 from ._scorecard import Status, Usage
+from ._sources import declared
 from ._subject import Function, Spec, Subject
 from ._suite import Case, Reply, Result, Suite
 
@@ -25,6 +26,8 @@ class Job:
     kind: type[Subject]
     subject: Spec | Callable[..., Any]
     timeout: float
+    # What else makes the subject what it is: patterns of files, and `$NAME` for a variable.
+    depends: tuple[str, ...] = ()
 
     @property
     def is_imported(self) -> bool:
@@ -38,7 +41,9 @@ class Job:
 
     def sources(self) -> list[str | bytes]:
         """What the subject is made of, as far as can be told without running it."""
-        return self.kind.sources(self.subject) if isinstance(self.subject, Spec) else []
+        if not isinstance(self.subject, Spec):
+            return []
+        return [*self.kind.sources(self.subject), *declared(self.depends, self.subject.root)]
 
     @contextmanager
     def open(self) -> Iterator[Callable[[Case], Result]]:

@@ -9,7 +9,7 @@ from io import FileIO
 from itertools import count
 from pathlib import Path
 
-from ._errors import BadInput, blamed_on
+from ._errors import BadInput, Refused, blamed_on
 from ._files import Source
 from ._scorecard import Outcome, Status
 
@@ -119,6 +119,12 @@ def journal_for(card: Path, terms: Mapping[str, str], *, resume: bool) -> Iterat
             if resume:
                 journal.resume(card, was_begun=not is_new)
             yield journal
+        except Refused:
+            # These outcomes are not the subject's own, and must be neither resumed nor replaced
+            # by those of an earlier run.
+            card.unlink(missing_ok=True)
+            path.unlink()
+            raise
         except BadInput:
             if is_new and not path.stat().st_size:
                 path.unlink()

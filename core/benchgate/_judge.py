@@ -6,7 +6,9 @@ from typing import Any
 
 from attrs import evolve
 
+from ._change import RELABELLED, Change
 from ._errors import BadInput, Refused, blamed_on
+from ._everyday import change_notes, default_notes, everyday_rules
 from ._metrics import repeats_table
 from ._pairing import require_finished, require_same_suite
 from ._policy import Policy
@@ -15,6 +17,7 @@ from ._rule import Rule, Trial
 from ._scorecard import Scorecard, Status
 from ._sections import Section
 from ._verdict import Answer, Check, Verdict
+from ._views import View, views_of, without
 from .text import count, quoted, some
 
 # Beyond this share the baseline had an outage, and what it did answer is in doubt too.
@@ -34,25 +37,39 @@ def judge(
 
     `waivers` are the ids of cases or rows that a reviewer accepts as they are, with the reasons.
     """
-    verdict = partial(Verdict, card=card, base=base, counts_only=counts_only)
+    waivers = waivers or {}
+    change = base.change if base is not None else None
+    waived = {case for name in waivers for case in (change or Change()).waived_by(name)}
     try:
         if base is not None:
             require_same_suite(card, base)
-        policy = _policy(rules, settings, [card] if base is None else [card, base])
-        trial = Trial(card, base, policy.settings, counts_only, policy.everyday, waivers or {})
-        trial = _with_waivers(policy, trial) if waivers else trial
-        checks = _certain_failures(policy, trial) or _checks(policy, trial)
+        cards = [card] if base is None else [card, base]
+        everyday = everyday_rules(base, waived, counts_only) if base else []
+        policy = _policy(rules, settings, cards, everyday)
+        trial = Trial(card, base, policy.settings, counts_only, policy.everyday, waivers)
+        if change:
+            trial = evolve(trial, listed=_listed(card, change))
+        if waivers:
+            trial = _with_waivers(policy, trial, waived)
+        view, checks = _worst_view(policy, views_of(trial))
     except Refused as refusal:
-        return verdict((Check("comparable", Answer.REFUSED, str(refusal)),))
-    return verdict(
+        refused = Check("comparable", Answer.REFUSED, str(refusal))
+        return Verdict((refused,), card, base, counts_only=counts_only)
+    verdict = Verdict(
         checks,
-        card=trial.card,
-        base=trial.base,
+        trial.card,
+        trial.base,
+        view.trial.comparison,
+        counts_only=counts_only,
         counts_passes=policy.counts_passes,
-        comparison=trial.comparison,
-        notes=(*policy.notes, *_caveats(trial)),
         describe=partial(_sections, card, base, policy.settings),
     )
+    notes = [*policy.notes, *_caveats(view.trial)]
+    if change:
+        notes += change_notes(change, waived, verdict)
+    if change and everyday and policy.is_default:
+        notes += default_notes(everyday[0], change, verdict)
+    return evolve(verdict, notes=tuple(notes))
 
 
 def describe(card: Scorecard, settings: Mapping[str, Any] | None = None) -> tuple[Section, ...]:
@@ -64,34 +81,58 @@ def describe(card: Scorecard, settings: Mapping[str, Any] | None = None) -> tupl
 
 
 def _policy(
-    rules: Sequence[str] | None, settings: Mapping[str, Any] | None, cards: list[Scorecard]
+    rules: Sequence[str] | None,
+    settings: Mapping[str, Any] | None,
+    cards: list[Scorecard],
+    everyday: Sequence[str] = (),
 ) -> Policy:
     """Both cards have a say, so that a challenger cannot shed the baseline's guards."""
     return Policy.of(
         rules,
         settings or {},
-        defaults=[rule for card in cards for rule in card.rules],
+        defaults=everyday or [rule for card in cards for rule in card.rules],
         guards=[guard for card in cards for guard in card.guards],
     )
 
 
-def _with_waivers(policy: Policy, trial: Trial) -> Trial:
+def _listed(card: Scorecard, change: Change) -> tuple[int, int]:
+    ids = {outcome.id for outcome in card.outcomes}
+    return len(ids - change.new), len(ids - change.gone)
+
+
+def _with_waivers(policy: Policy, trial: Trial, waived: set[str]) -> Trial:
     """A waived case counts for neither side."""
     cards = filter(None, (trial.card, trial.base))
-    known = {outcome.id for card in cards for outcome in card.outcomes}
+    known = {RELABELLED, *(outcome.id for card in cards for outcome in card.outcomes)}
     for name, reason in trial.waivers.items():
         if name not in known or not reason.strip():
             lack = "a reason" if name in known else "the id of a case or a row"
             raise BadInput(f"the waiver of {quoted(name)} needs {lack}")
-    if not policy.counts_passes:
-        if not any(rule.takes_waivers for rule in policy.rules):
-            raise BadInput(f"nothing in a scorecard of {trial.card.suite} can be waived")
-        return trial
+    if policy.counts_passes:
+        return without(trial, waived)
+    if RELABELLED in trial.waivers or not any(rule.takes_waivers for rule in policy.rules):
+        raise BadInput(f"nothing in a scorecard of {trial.card.suite} can be waived")
+    return trial
 
-    def without(card: Scorecard) -> Scorecard:
-        return evolve(card, outcomes=(o for o in card.outcomes if o.id not in trial.waivers))
 
-    return evolve(trial, card=without(trial.card), base=trial.base and without(trial.base))
+def _worst_view(policy: Policy, views: list[View]) -> tuple[View, tuple[Check, ...]]:
+    for view in views:
+        if failures := _certain_failures(policy, view.trial):
+            return view, _within(view, failures)
+    judged = [(view, _checks(policy, view.trial)) for view in views]
+    worst = Answer.worst(check.verdict for _, checks in judged for check in checks)
+    view, checks = next(each for each in judged if Verdict(each[1]).verdict is worst)
+    return view, _within(view, checks)
+
+
+def _within(view: View, checks: tuple[Check, ...]) -> tuple[Check, ...]:
+    """Say which cases a shortfall is on."""
+    return tuple(
+        evolve(check, reason=f"{view.scope}, {check.reason}")
+        if view.scope and check.verdict is not Answer.PASS
+        else check
+        for check in checks
+    )
 
 
 def _apply(rules: Iterable[Rule], trial: Trial) -> Iterator[Check]:
@@ -158,7 +199,7 @@ def _pending_as(status: Status, card: Scorecard) -> Scorecard:
 
 def _caveats(trial: Trial) -> Iterator[str]:
     for name, reason in trial.waivers.items():
-        yield f"Waived {name}: {reason}"
+        yield f"Waived {_covered(name, trial.base)}: {reason}"
     for side, card in (("challenger", trial.card), ("baseline", trial.base)):
         if card and type(reused := card.provenance.get("reused")) is int:
             yield f"The {side}'s run was resumed, and kept {count(reused, 'earlier outcome')}."
@@ -175,6 +216,13 @@ def _caveats(trial: Trial) -> Iterator[str]:
     if trial.comparison.evidence[0] < 0.99 * trial.comparison.cases:
         units = count(round(trial.comparison.evidence[0]), "independent case")
         yield f"With their repeats and groups, these cases weigh as much as {units}."
+
+
+def _covered(waiver: str, base: Scorecard | None) -> str:
+    if waiver != RELABELLED:
+        return waiver
+    names = list(base.change.relabelled) if base and base.change else []
+    return f"{count(len(names), 'relabelled case')} ({some(names, 20) or 'none'})"
 
 
 def _sections(

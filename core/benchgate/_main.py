@@ -10,12 +10,15 @@ from typing import NoReturn
 
 import click
 
-from ._errors import BadInput, explain
+from ._errors import BadInput, Refused, explain
 from ._registry import plugins
+from ._verdict import Answer
 from .cli import say
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+# git gives these to a hook. Any git that we or a subject start would take them for its own.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
 class _Commands(click.Group):
@@ -38,6 +41,8 @@ def benchgate() -> None:
 def main() -> NoReturn:
     # A cancelled CI job then unwinds like Ctrl-C, and leaves no subject running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in _HOOK_VARIABLES:
+        os.environ.pop(name, None)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     # Records hold no cycles, and collecting among a million of them doubles the time.
@@ -56,6 +61,9 @@ def _exit_code() -> int:
         error.show()
     except BadInput as error:
         say(f"benchgate: {error}")
+    except Refused as refusal:
+        say(f"benchgate: refused: {refusal}")
+        return Answer.REFUSED.exit_code
     except (click.Abort, KeyboardInterrupt):
         say("benchgate: interrupted. A gate, or a run with --out, goes on with --resume.")
         return INTERRUPTED

@@ -1,6 +1,7 @@
 """Pair two pass/fail scorecards case by case, or refuse to."""
 
 from collections import Counter
+from collections.abc import Sequence
 from fractions import Fraction
 from operator import attrgetter, ne
 
@@ -139,12 +140,23 @@ def _independent(
     """Net each case or group, and divide by the typical size of one, so that copies add nothing."""
     if not any(o.repeat or o.group is not None for o in card.outcomes):
         return card.counted, len(gained), len(lost)
-    sizes = Counter(o.unit for o in card.outcomes if o.status is not Status.SKIPPED)
+    counted = [o for o in card.outcomes if o.status is not Status.SKIPPED]
     nets = Counter(o.unit for o in gained)
     nets.subtract(o.unit for o in lost)
     up, down = (+nets).total(), (-nets).total()
     step = max(
-        sum(size * size for size in sizes.values()) / card.counted,
+        _typical_size(counted),
         sum(net * net for net in nets.values()) / max(up + down, 1),
     )
     return card.counted / step, up / step, down / step
+
+
+def independent_cases(outcomes: Sequence[Outcome]) -> float:
+    """How many cases these weigh, once repeats and groups are allowed for."""
+    return len(outcomes) / _typical_size(outcomes) if outcomes else 0
+
+
+def _typical_size(outcomes: Sequence[Outcome]) -> float:
+    """The size of the unit that an outcome is in, on average."""
+    sizes = Counter(outcome.unit for outcome in outcomes)
+    return sum(size * size for size in sizes.values()) / len(outcomes)

@@ -90,9 +90,10 @@ def _require_plain(kind: type[Suite]) -> None:
     """Before the run, since its scorecard could not be read."""
     if not isinstance(kind.version, str):
         raise BadInput(f'suite {kind.name}: its `version` must be text, such as "2"')
-    if isinstance(kind.rules, str) or isinstance(kind.guards, str):
+    if any(isinstance(specs, str) for specs in (kind.rules, kind.everyday, kind.guards)):
         raise BadInput(
-            f'suite {kind.name}: its `rules` and `guards` are tuples, such as ("beats",)'
+            f"suite {kind.name}: its `rules`, `everyday` and `guards` are tuples, "
+            'such as ("beats",)'
         )
 
 

@@ -16,6 +16,8 @@ class Policy:
     rules: tuple[Rule, ...]
     settings: Mapping[str, Any]
     notes: tuple[str, ...]
+    # Whether the user named no rule that can give a pass.
+    is_default: bool
 
     @classmethod
     def of(
@@ -30,7 +32,7 @@ class Policy:
         if asked is not None and not asked:
             raise BadInput("the list of rules is empty; name a rule, or leave the list out")
         specs = [asked] if isinstance(asked, str) else dict.fromkeys(asked or ())
-        named = [_rule(spec) for spec in specs]
+        named = [rule_of(spec) for spec in specs]
         deciding = [rule for rule in named if not rule.guard] or _required(defaults)
         if all(rule.guard for rule in deciding):
             raise Refused("the scorecard names no default rule. Give one with --rule.")
@@ -46,7 +48,8 @@ class Policy:
             for rule in named
             if rule.name == guard.name and rule.spec not in (guard.spec, guard.name)
         )
-        return cls(tuple(rules), _parsed(settings, rules), notes)
+        is_default = all(rule.guard for rule in named)
+        return cls(tuple(rules), _parsed(settings, rules), notes, is_default)
 
     @property
     def counts_passes(self) -> bool:
@@ -63,7 +66,12 @@ def _split(spec: str) -> tuple[str, str | None]:
     return name.strip().lower(), value.strip() if equals else None
 
 
-def _rule(spec: str) -> Rule:
+def is_guard(spec: str) -> bool:
+    kind = plugins().rules.get(_split(spec)[0])
+    return kind is not None and kind.guard
+
+
+def rule_of(spec: str) -> Rule:
     name, value = _split(spec)
     kind = plugins().rules.named(name)
     with blamed_on(f"rule {quoted(spec)}"):
@@ -79,7 +87,7 @@ def _required(specs: Iterable[str]) -> list[Rule]:
                 f"the scorecard needs the rule {quoted(spec)}, which is not installed. "
                 f"Install the plugin of its suite.{plugins().trouble}"
             )
-    return [_rule(spec) for spec in unique]
+    return [rule_of(spec) for spec in unique]
 
 
 def _parsed(settings: Mapping[str, Any], rules: Sequence[Rule]) -> dict[str, Any]:

@@ -78,6 +78,8 @@ class Trial:
     waivers: Mapping[str, str] = field(factory=dict)
     # False only while the judge asks whether the baseline's errors decided the verdict.
     base_errors_pass: bool = True
+    # Where two commits list different cases: how many each does.
+    listed: tuple[int, ...] = ()
     comparison: Comparison | None = field(default=None, init=False)
 
     @property

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ._change import Change
 from ._errors import BadInput
 from ._files import StrPath
 from ._job import Job, plain
@@ -67,6 +68,7 @@ class Run:
         self._out: Path | None = None
         # A caller may rename the subject, and add to the provenance, before the run starts.
         self.subject = plain(self._redact(job.name))
+        self.change: Change | None = None
         self.provenance = provenance(plan.root) | ({"shard": list(shard)} if shard else {})
 
     @cached_property
@@ -139,6 +141,10 @@ class Run:
                 if not works and done >= _TRIES and time.monotonic() - self._started > _PATIENCE:
                     return
 
+    def mirror(self, other: "Run") -> None:
+        """Take the outcomes of another run of the same plan for our own, as they come."""
+        self._outcomes = other._outcomes
+
     def is_done(self, slot: int) -> bool:
         return self._outcomes[slot] is not None
 
@@ -166,6 +172,7 @@ class Run:
             guards,
             {},
             self.provenance | origin,
+            self.change,
         )
 
     def card(self) -> Scorecard:

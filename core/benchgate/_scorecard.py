@@ -13,6 +13,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from ._change import Change
 from ._errors import BadInput
 from .text import quoted
 from .units import share
@@ -118,6 +119,8 @@ class Scorecard:
     guards: tuple[str, ...] = ()
     metrics: Mapping[str, float] = field(factory=dict, repr=False)
     provenance: Mapping[str, Any] = field(factory=dict, eq=False, repr=False)
+    # Only a baseline that was run at an earlier commit has this.
+    change: Change | None = field(default=None, repr=False)
 
     @cached_property
     def _tally(self) -> Counter[Status]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -47,6 +48,30 @@ def contents(files: Iterable[Path], root: Path) -> list[str | bytes]:
                     tried.add(place)
                     due += filter(_is_file, (Path(f"{place}.py"), Path(place, "__init__.py")))
     return found
+
+
+def declared(depends: Iterable[str], root: Path) -> Iterator[str | bytes]:
+    """The content of each file that a pattern matches, and the value of each `$NAME`."""
+    for entry in depends:
+        yield entry
+        if entry.startswith("$"):
+            yield repr(os.environ.get(entry[1:].strip("{}")))
+        else:
+            yield from contents(files_matching(entry, root), root)
+
+
+def files_matching(pattern: str, root: Path) -> list[Path]:
+    """A folder stands for all the files in it."""
+    path = (root / Path(pattern).expanduser()).absolute()
+    start = root.absolute() if path.is_relative_to(root.absolute()) else Path(path.anchor)
+    within = path.relative_to(start)
+    matches = list(start.glob(str(within))) if within.parts else [start]
+    inner = [file for match in matches if match.is_dir() for file in match.rglob("*")]
+    return sorted({path for path in (*matches, *inner) if _is_source(path)})
+
+
+def _is_source(path: Path) -> bool:
+    return _is_file(path) and {"__pycache__", ".git", ".benchgate"}.isdisjoint(path.parts)
 
 
 def _imported_by(file: Path, folders: list[str]) -> Iterator[str]:

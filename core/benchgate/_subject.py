@@ -27,6 +27,10 @@ class Spec:
     # Variables to add for its processes.
     env: Mapping[str, str] = field(factory=dict)
     prompt: Prompt | None = None
+    # In a gate: from the top of each other copy of the project to that of the subject's own.
+    copies: Mapping[Path, Path] = field(factory=dict)
+    # In a gate: the id that a case has in the subject's own commit, where that is another or none.
+    ids: Mapping[str, str] = field(factory=dict)
 
 
 class Subject(ABC):
@@ -40,6 +44,14 @@ class Subject(ABC):
     def sources(cls, spec: Spec) -> list[str | bytes]:
         """What must not change before a run is resumed: by default, the files that it names."""
         return contents(files_in(spec.target, spec.root), spec.root)
+
+    @classmethod
+    def request(cls, spec: Spec) -> str | None:
+        """For a remote model: a digest of all that is sent beside a case's input.
+
+        If that is the same for both sides of a gate, they share one answer.
+        """
+        return None
 
     @abstractmethod
     def __init__(self, spec: Spec) -> None:

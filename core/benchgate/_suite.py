@@ -89,6 +89,9 @@ class Suite(ABC):
     # Raise it when scoring changes, so that older scorecards are refused.
     version: ClassVar[str] = "1"
     rules: ClassVar[tuple[str, ...]] = ("beats",)
+    # Against a `git:` baseline, the default is the first of these that an unchanged subject
+    # could pass on the cases that there are.
+    everyday: ClassVar[tuple[str, ...]] = ("no-worse=2pt", "no-regressions")
     guards: ClassVar[tuple[str, ...]] = ()
     baselines: ClassVar[Mapping[str, Callable[..., Any]]] = {}
     # Seconds for each case, unless the user says otherwise.
@@ -109,6 +112,11 @@ class Suite(ABC):
         """The settings that decide scoring: by default all, with each file by its content."""
         fields = attrs.fields(kind) if attrs.has(kind := type(self)) else ()
         return {setting.name: _as_defined(getattr(self, setting.name)) for setting in fields}
+
+    def input_digest(self, case: Case) -> str | None:
+        """Of the input alone, by which a relabelled case is known. None if that cannot be told."""
+        # A case with a digest of its own may hold just the name of its input.
+        return None if case.digest else digest(case.input)
 
     def open(self, job: "Job") -> "Subject":
         """Open the job's subject, in the process that will score. No case's time runs yet."""

@@ -16,6 +16,7 @@ from ._judge import describe
 from ._registry import plugins
 from ._scorecard import Scorecard
 from ._sources import files_in as files_in
+from ._sources import files_matching as files_matching
 from ._store import dumps, save
 from ._verdict import Answer, Verdict
 from .text import printable, quoted

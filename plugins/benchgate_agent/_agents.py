@@ -5,12 +5,12 @@ import pickle
 import re
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from benchgate import BadInput, explain
 from benchgate.text import quoted
@@ -30,11 +30,25 @@ class Launch:
     files: Sequence[Path] = ()
     # For a Python agent: the folder to import it from, and its name or its pickle.
     python: tuple[str, str | bytes] | None = None
+    # In a gate: from the top of each other copy of the project to that of the agent's own.
+    copies: Mapping[Path, Path] = field(factory=dict)
+
+    def own(self, path: Path) -> Path:
+        """The same place in the agent's own copy. An installed environment is every copy's."""
+        for other, own in self.copies.items():
+            if path.is_relative_to(other):
+                there = own / path.relative_to(other)
+                return there if there.exists() or not _is_installed(path) else path
+        return path
 
     def stdin(self, instruction: str) -> bytes:
         if self.python is None:
             return instruction.encode(errors="replace")
         return pickle.dumps((instruction, *self.python))
+
+
+def _is_installed(path: Path) -> bool:
+    return any((folder / "pyvenv.cfg").exists() for folder in (path, *path.parents))
 
 
 def launch(agent: Agent, root: Path) -> Launch:

@@ -121,13 +121,16 @@ class Episode:
         """Run an agent, or one command, in the jailed workspace with the instruction."""
         start = agent if isinstance(agent, Launch) else launch(agent, Path.cwd())
         granted = self._environment.granted
+        # The agent's own copy of the project holds the tasks too, and their history.
+        own_secrets = filter(Path.exists, map(start.own, granted.hidden))
         order = evolve(
             granted,
             argv=start.argv,
             workspace=self.workspace,
             seconds=min(timeout, self._task.agent_seconds or timeout),
             stdin=start.stdin(self.instruction),
-            read_only=[*granted.read_only, *self._environment.shown(start.files)],
+            read_only=[*map(start.own, granted.read_only), *self._environment.shown(start.files)],
+            hidden=[*granted.hidden, *(own for own in own_secrets if own not in granted.hidden)],
             lent=DRIVERS if start.python else {},
         )
         return self._environment.jail.run(order)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from benchgate import (
     Ask,
@@ -117,7 +117,7 @@ class _Jailed(Subject):
         if not isinstance(job.subject, Spec):
             self._launch = launch(job.subject, Path.cwd())
         elif job.is_imported or job.name.startswith("cmd:"):
-            self._launch = launch(job.name, job.subject.root)
+            self._launch = evolve(launch(job.name, job.subject.root), copies=job.subject.copies)
         else:
             raise BadInput(f"an agent is cmd:COMMAND or a Python callable, not {job.name}")
 

@@ -1,12 +1,11 @@
 """What differs between the merge base and the working tree, by commands that change nothing."""
 
 import io
-import os
 from pathlib import Path
 
 from attrs import frozen
 
-from benchgate_git import git, merge_base
+from benchgate_git import git, git_list, merge_base
 
 # No test is this large, and a data set that is must not be read into memory.
 _LARGEST = 2**26
@@ -56,4 +55,4 @@ def _contents(blobs: list[str]) -> list[bytes]:
 
 
 def _listed(command: str, *arguments: str) -> list[str]:
-    return os.fsdecode(git(command, "-z", *arguments)).split("\0")[:-1]
+    return git_list(command, "-z", *arguments)

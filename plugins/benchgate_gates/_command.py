@@ -52,7 +52,7 @@ def gate_command(
         # A mistake in the last gate must not wait for the first one's run.
         matches = [Match(found, name, cleanup) for name in dict.fromkeys(names or known)]
         for name in options.waivers:
-            if not any(name in match.ids for match in matches):
+            if not any(match.can_waive(name) for match in matches):
                 raise BadInput(f"--waive: no gate has a case {quoted(name)}")
         own = found.root / found.config.path.name
         cli.check_out(out, [own, *(path for match in matches for path in match.inputs)])

@@ -31,6 +31,8 @@ class Gate:
     timeout: float | None = None
     jobs: int = 1
     repeats: int = 1
+    depends: tuple[str, ...] = ()
+    setup: str | None = None
 
 
 @frozen
@@ -47,6 +49,7 @@ class Config:
     path: Path
     gates: Mapping[str, Gate]
     metrics: Mapping[str, Any]
+    plugins: tuple[str, ...]
 
     def gate_names(self) -> list[str]:
         """At least one, since no gate at all must not read as a pass."""
@@ -70,4 +73,4 @@ def read_config(path: Path | None = None, start: Path = Path(), top: Path | None
         for name in found.gates:
             if not _NAME.fullmatch(name):
                 raise BadInput(f"the gate {quoted(name)} needs a name of letters, digits and . _ -")
-    return Config(path, found.gates, found.metrics)
+    return Config(path, found.gates, found.metrics, found.plugins)

@@ -1,7 +1,7 @@
 """`gate --stop-early`: both sides in step, in a random order, until the gate has failed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
 
 from benchgate import Answer, Plan, Run, Verdict, unit_of
@@ -13,8 +13,8 @@ _LOOKS = 500
 
 def until_it_fails(
     plan: Plan,
-    runs: Sequence[Run],
-    judge: Callable[..., Verdict],
+    runs: Collection[Run],
+    judge: Callable[[], Verdict],
     seed: int,
     progress: Callable[[int, int], None] | None,
 ) -> None:
@@ -37,5 +37,5 @@ def until_it_fails(
                         return
             if progress:
                 progress(done, len(units))
-            if not done % every and judge(*(run.so_far() for run in runs)).verdict is Answer.FAIL:
+            if not done % every and judge().verdict is Answer.FAIL:
                 return

@@ -1,40 +1,38 @@
 """One gate: checked before anything runs, then run and judged."""
 
-import os
-import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
-from itertools import zip_longest
-from pathlib import Path
 
 from attrs import evolve, frozen
 
 from benchgate import (
+    RELABELLED,
     Answer,
     BadInput,
     Check,
+    Hopeless,
     Job,
-    Plan,
     Policy,
     Refused,
     Run,
     Scorecard,
+    Spec,
     Verdict,
     blamed_on,
     cli,
     judge,
-    load,
     write_text,
 )
-from benchgate.text import count
-from benchgate_git import Checkout, checkout, merge_base
+from benchgate_git import checkout, merge_base
 
+from ._apart import JobApart
+from ._cases import read_cases
 from ._early import until_it_fails
-from ._past import as_it_was, united
-from ._policy import Terms
+from ._policy import Terms, Version
+from ._sides import Sides
 
-_FILE_NAME = re.compile(r"[^:]*\.(json|jsonl|csv|tsv)")
+Progress = Callable[[int, int], None]
 
 
 @frozen
@@ -53,159 +51,162 @@ class Options:
 class Match:
     def __init__(self, terms: Terms, name: str, cleanup: ExitStack) -> None:
         self._terms, self._name, self._gate = terms, name, terms.config.gates[name]
-        self._place, gate = f"{terms.config.path}: gate {name}", self._gate
-        self._kept, self._notes = terms.root / ".benchgate", [*terms.differences("gates")]
-        named = filter(None, (gate.challenger, gate.baseline))
-        self.inputs = [path for spec in named for path in cli.files_in(spec, terms.root)]
-        self.inputs += [terms.root / gate.cases] if gate.cases else []
-        with blamed_on(self._place):
-            self._past: Checkout | None = None
-            if gate.baseline and gate.baseline.startswith("git:"):
-                commit = merge_base(gate.baseline.removeprefix("git:"), terms.root)
-                self._past = cleanup.enter_context(checkout(commit, terms.root))
-                self._notes += self._past.caveats()
-            self._plan = self._planned()
-            self._challenger = _opened(self._plan.job(gate.challenger, gate.timeout))
-            self._baseline = None if gate.baseline is None else self._side(gate.baseline)
-            self._forecasts = self._forecast()
+        self._place = f"{terms.config.path}: gate {name}"
+        self._own = terms.the_changes(name)
+        self._main: Version | None = None
+        self._notes = [*terms.differences("gates")]
+        self._refusal: Refused | None = None
+        named = filter(None, (self._own.gate.challenger, self._gate.baseline))
+        self.inputs = [path for spec in named for path in cli.files_in(spec, self._own.root)]
+        self.inputs += [self._own.root / self._own.gate.cases] if self._own.gate.cases else []
+        try:
+            with blamed_on(self._place):
+                self._prepare(cleanup)
+        except Refused as refusal:
+            self._refusal = refusal
+
+    def _prepare(self, cleanup: ExitStack) -> None:
+        terms, baseline = self._terms, self._gate.baseline or ""
+        if baseline.startswith("git:"):
+            commit = merge_base(baseline.removeprefix("git:"), terms.root)
+            clone = cleanup.enter_context(checkout(commit, terms.root))
+            self._main = terms.mains(self._name, clone)
+            self._notes += clone.caveats()
+        self._cases = read_cases(terms, self._gate, self._own, self._main)
+        self._notes += [*self._cases.notes, *self._spec_notes()]
+        self._forecasts = self._forecast()
+        self._sides = Sides(terms, self._name, self._own, self._main, self._cases)
+        if self._sides.share_answers:
+            self._notes.append("Both sides send the very same requests, so each was asked once.")
+
+    def _spec_notes(self) -> Iterator[str]:
+        own, main = self._own.gate.challenger, self._main
+        earlier, where = self._gate.challenger, self._terms.ref
+        if main:
+            earlier, where = main.gate.challenger, self._gate.baseline
+        if main and not main.is_own:
+            yield f"{where} has no gate {self._name}, so it ran {earlier}."
+        if own != earlier:
+            yield f"The challenger is {own} in the change, and {earlier} at {where}."
+
+    def can_waive(self, name: str) -> bool:
+        return name == RELABELLED or self._refusal is not None or name in self._ids
 
     @cached_property
-    def ids(self) -> set[str]:
-        return {case.id for case in self._plan.cases}
-
-    def _planned(self) -> Plan:
-        """The policy's cases. Against another commit, also that one's and the working tree's."""
-        gate, terms = self._gate, self._terms
-        read = partial(
-            Plan.of,
-            gate.suite,
-            settings=gate.run,
-            root=terms.config.path.parent,
-            repeats=gate.repeats,
-        )
-        plan = evolve(read(gate.cases), root=terms.root.absolute())
-        if gate.cases is None:
-            return plan
-        own = (terms.root / gate.cases).absolute()
-        if terms.pinned and _digests(read, own) != plan.digests:
-            self._notes.append(f"The working tree's {gate.cases} differs from that of {terms.ref}.")
-        if self._past is None:
-            return plan
-        before = len(plan.cases)
-        if terms.pinned and own.exists():
-            plan = united(plan, read(own), "new")
-        if old := self._old_cases(self._past, gate.cases):
-            plan = united(plan, old, "old")
-        if more := len(plan.cases) - before:
-            self._notes.append(f"Both sides also ran {count(more)} that only the other commit has.")
-        return plan
-
-    def _old_cases(self, past: Checkout, cases: str) -> Plan | None:
-        """Where that commit's own gate has them, since the file may have been renamed."""
-        gate, root = self._gate, past.there(self._terms.root)
-        config = self._terms.config_at(past)
-        if config and (then := config.gates.get(self._name)) and then.suite == gate.suite:
-            gate, root, cases = then, config.path.parent, then.cases or cases
-        if (source := past.there(root / cases)).exists():
-            return Plan.of(gate.suite, source, gate.run, root)
-        self._notes.append(f"{self._gate.baseline} has no {cases}, so only the change's cases ran.")
-        return None
-
-    def _side(self, baseline: str) -> Job | Scorecard:
-        root = self._terms.root
-        if self._past:
-            return _opened(as_it_was(self._challenger, self._past))
-        is_file = os.path.exists(root / baseline) or _FILE_NAME.fullmatch(baseline)  # noqa: PTH110
-        if is_file and baseline not in self._plan.suite.baselines:
-            # A committed scorecard is part of the policy; one that CI downloads cannot be.
-            pinned = self._terms.config.path.parent / baseline
-            return self._stored(pinned if pinned.exists() else root / baseline)
-        job = _opened(self._plan.job(baseline, self._gate.timeout))
-        if _same_subject(baseline, self._gate.challenger, root):
-            raise BadInput(f"{baseline} is given as both sides; name what it would replace")
-        return job
-
-    def _stored(self, path: Path) -> Scorecard:
-        if cli.same_file(path, self._card_path("challenger")):
-            raise BadInput(f"{path} is overwritten by each run; copy the baseline elsewhere")
-        return load(path)
+    def _ids(self) -> set[str]:
+        return {case.id for case in self._cases.plan.cases}
 
     def _forecast(self) -> list[Check]:
-        suite, gate = self._plan.suite, self._gate
-        try:
-            policy = Policy.of(gate.rules, gate.judge, defaults=suite.rules, guards=suite.guards)
-        except Refused as refusal:
-            return [Check("comparable", Answer.REFUSED, str(refusal))]
+        suite, gate = self._cases.plan.suite, self._gate
+        # The judge chooses among everyday rules, and the last is the one that asks for least.
+        defaults = (suite.everyday[-1:] if self._main else ()) or suite.rules
+        policy = Policy.of(gate.rules, gate.judge, defaults=defaults, guards=suite.guards)
         for rule in policy.rules:
-            if rule.needs_baseline and self._baseline is None:
+            if rule.needs_baseline and gate.baseline is None:
                 raise BadInput(f"{rule.spec} needs a `baseline`; give one, or use floor=90%")
-        cases = len(self._plan.cases)
+        cases = len(self._cases.mains.cases)
         return [c for rule in policy.rules if (c := rule.forecast(cases, gate.counts_only))]
 
     def play(self, options: Options) -> Verdict:
+        try:
+            with blamed_on(self._place):
+                verdict = self._played(options)
+        except Refused as refusal:
+            verdict = Verdict((Check("comparable", Answer.REFUSED, str(refusal)),))
+        return evolve(verdict, gate=self._name, notes=(*self._notes, *verdict.notes))
+
+    def _played(self, options: Options) -> Verdict:
+        if self._refusal:
+            raise self._refusal
         if hopeless := tuple(c for c in self._forecasts if c.verdict is not Answer.PASS):
-            return Verdict(hopeless, notes=("Nothing was run.",), gate=self._name)
+            return Verdict(hopeless, notes=("Nothing was run.",))
         for caution in self._forecasts:
             cli.say(f"benchgate: gate {self._name}: {caution.rule}: {caution.reason}")
-        gate, base = self._gate, self._baseline
-        waivers = {name: why for name, why in options.waivers.items() if name in self.ids}
+        gate, kept = self._gate, self._terms.kept(self._name)
         ask = partial(
             judge,
             rules=gate.rules,
             settings=gate.judge,
             counts_only=gate.counts_only,
-            waivers=waivers,
+            waivers={name: why for name, why in options.waivers.items() if self.can_waive(name)},
         )
-        jobs = {"challenger": self._challenger} | (
-            {"baseline": base} if isinstance(base, Job) else {}
-        )
-        stored = [base] if isinstance(base, Scorecard) else []
-        with blamed_on(self._place), ExitStack() as journals:
-            write_text(self._kept / ".gitignore", "*\n")
-            runs = [self._run(job, side, options) for side, job in jobs.items()]
+        runs = self._runs(options)
+        stored = [base] if isinstance(base := self._sides.baseline, Scorecard) else []
+        asking = {"challenger": runs["challenger"]} if self._sides.share_answers else runs
+        write_text(kept.with_name(".gitignore"), "*\n")
+        with ExitStack() as journals:
             # Both at once, so that a gate which is cut short never leaves cards of two runs.
-            for side, run in zip(jobs, runs, strict=True):
+            for side, run in runs.items():
                 resumed = {"resume": options.resume, "retry_errors": options.retry_errors}
-                journals.enter_context(run.kept_in(self._card_path(side), **resumed))
+                journal = run.kept_in(kept / f"{side}.json", **(resumed if side in asking else {}))
+                journals.enter_context(journal)
             if options.stop_early:
-                with cli.progress(self._name) as advance:
-                    until_it_fails(
-                        self._plan, runs, lambda *cards: ask(*cards, *stored), options.seed, advance
-                    )
-            for side, run in zip(jobs, [] if options.stop_early else runs, strict=False):
-                with cli.progress(f"{self._name}: {side}") as advance:
-                    run.finish(advance)
-            verdict = ask(*(run.card() for run in runs), *stored)
-        return evolve(verdict, gate=self._name, notes=(*self._notes, *verdict.notes))
 
-    def _run(self, job: Job, side: str, options: Options) -> Run:
+                def so_far() -> Verdict:
+                    return ask(*(run.so_far() for run in runs.values()), *stored)
+
+                with self._watched(self._name) as advance:
+                    until_it_fails(self._cases.plan, asking.values(), so_far, options.seed, advance)
+            else:
+                for side, run in asking.items():
+                    with self._watched(f"{self._name}: {side}") as advance:
+                        self._finish(run, advance)
+            verdict = ask(*(run.card() for run in runs.values()), *stored)
+        if verdict and not self._own.is_own:
+            raise Refused(
+                f"the change has no gate {self._name} that can be read, and so names no "
+                f"challenger. The spec of {self._terms.ref} passes, but may not be what the change "
+                "ships. Keep the gate under that name."
+            )
+        return verdict
+
+    def _finish(self, run: Run, advance: Progress | None) -> None:
+        try:
+            run.finish(advance)
+        except BadInput as error:
+            if run.change is None or isinstance(error, Hopeless):
+                raise
+            raise BadInput(
+                f"at {self._gate.baseline}: {error}. A fresh clone has only what is committed; "
+                "the gate's `setup` can build the rest."
+            ) from None
+
+    @contextmanager
+    def _watched(self, title: str) -> Iterator[Progress | None]:
+        """Show progress, and stop as soon as the change is seen to reach the baseline."""
+        with cli.progress(title) as show:
+            if (past := self._sides.past) is None:
+                yield show
+                return
+
+            def advance(done: int, total: int) -> None:
+                past.leaks.check()
+                if show:
+                    show(done, total)
+
+            try:
+                yield advance
+            finally:
+                # Also if it could not start, of which a leak may be the true cause.
+                past.leaks.check()
+
+    def _runs(self, options: Options) -> dict[str, Run]:
+        runs = {"challenger": self._run(self._sides.challenger, options)}
+        if isinstance(job := self._sides.baseline, Job):
+            runs["baseline"] = run = self._run(job, options)
+            if self._main and self._main.clone:
+                commit = self._main.clone.commit
+                run.subject = f"{self._gate.baseline} ({commit[:10]})"
+                run.provenance |= {"commit": commit, "dirty": False}
+                run.change = self._cases.change
+            if self._sides.share_answers:
+                run.mirror(runs["challenger"])
+        return runs
+
+    def _run(self, job: Job, options: Options) -> Run:
         jobs = self._gate.jobs if options.jobs is None else options.jobs
-        run = Run(self._plan, job, jobs=jobs, executor=options.executor)
-        if self._past and side == "baseline":
-            run.subject = f"{self._gate.baseline} ({self._past.commit[:10]})"
-            run.provenance |= {"commit": self._past.commit, "dirty": False}
-        return run
-
-    def _card_path(self, side: str) -> Path:
-        return self._kept / self._name / f"{side}.json"
-
-
-def _digests(read: Callable[[Path], Plan], source: Path) -> Sequence[str]:
-    try:
-        return read(source).digests
-    except BadInput:
-        return ()
-
-
-def _opened(job: Job) -> Job:
-    """Opening finds a missing program or file. Python code may be slow to load, so it waits."""
-    if not job.is_imported:
-        with job.open():
-            pass
-    return job
-
-
-def _same_subject(one: str, other: str, root: Path) -> bool:
-    """`file:a.csv` and `file:./a.csv` are the same."""
-    parts = zip_longest(one.split(":"), other.split(":"), fillvalue="")
-    return all(a == b or cli.same_file(root / a, root / b) for a, b in parts)
+        # This process, or a dask worker, has one commit's modules and variables.
+        has_own = job.is_imported and isinstance(job.subject, Spec) and job.subject.env
+        is_bound = isinstance(job, JobApart) or (has_own and options.executor != "dask")
+        executor = None if is_bound else options.executor
+        return Run(self._cases.plan, job, jobs=jobs, executor=executor)

@@ -1,21 +1,25 @@
-"""`baseline = "git:REF"`: the challenger as it was, on the cases of both commits."""
+"""`baseline = "git:REF"`: that commit's own challenger, in a fresh clone of it."""
 
 import os
-import shlex
-import shutil
+import re
 import subprocess
 import sys
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from attrs import evolve
 
-from benchgate import BadInput, Job, Plan, Spec, cli
-from benchgate_git import Checkout
+from benchgate import BadInput, Job, Refused, Spec, cli
+from benchgate_git import git_list, installed_from
 
-_INTERPRETERS = {
-    *("sh", "bash", "zsh", "node", "npx", "tsx", "deno", "bun", "ruby", "perl", "php", "lua"),
-    *("java", "go", "cargo", "uv", "poetry", "Rscript", "julia", "awk", "jq"),
-}
+from ._cases import Cases
+from ._committed import committed_command
+from ._leaks import SETUP_ADVICE, Leaks
+from ._pins import MovedPin, moved_pins
+from ._policy import Version
+from ._setup import Environments, set_up
+
 _WHERE = """
 import importlib.util, sys
 found = importlib.util.find_spec(sys.argv[1])
@@ -23,76 +27,109 @@ print(next(iter(found.submodule_search_locations or ()), found.origin))
 """
 
 
-def as_it_was(job: Job, past: Checkout) -> Job:
-    """Raises `BadInput` unless the job would really run that commit's code."""
-    if not isinstance(now := job.subject, Spec):
-        raise BadInput(f"{job.name} is built in, so it is the same at every commit")
-    env = past.environment(now.root)
-    if job.is_imported:
-        where, _, name = now.target.rpartition(":")
-        file = past.there(now.root / where) if where.endswith(".py") else _imported(where, env)
-        target, is_theirs = (
-            f"{file}:{name}" if where.endswith(".py") else now.target,
-            _has(past, file),
-        )
-    elif job.name.startswith("file:"):
-        target = str(past.there(now.root / now.target))
-        is_theirs = _has(past, Path(target))
-    else:
-        target = past.command(now.target, now.root)
-        is_theirs = _runs_from(past, shlex.split(target), past.there(now.root), env["PATH"])
-    if not is_theirs:
-        raise BadInput(
-            f"commit {past.commit[:10]} does not hold the code of {job.name}, so it cannot be the "
-            "baseline. Name a committed script that builds and runs it, or a scorecard."
-        )
-    kind = job.name.removesuffix(now.target)
-    return evolve(
-        job,
-        name=kind + target,
-        subject=evolve(now, target=target, root=past.there(now.root), env=env),
-    )
+class Past:
+    """Makes the baseline's job. Raises `BadInput` or `Refused` unless it runs main's own code."""
 
+    def __init__(self, main: Version, cases: Cases, timeout: float | None) -> None:
+        assert main.clone is not None
+        self._main, self._clone, self._root = main, main.clone, main.root
+        # A model is told of the labels that its own commit has.
+        plan = evolve(cases.mains, suite=cases.plan.suite, root=main.root)
+        job = evolve(plan.job(main.gate.challenger, timeout), depends=main.gate.depends)
+        runs_code = isinstance(job.subject, Spec) and not job.kind.needs_prompt
+        runs_code = runs_code and not job.name.startswith("file:")
+        pins = moved_pins(self._clone) if runs_code else {}
+        if runs_code or main.gate.setup:
+            self._clone.redirect_scripts()
+        self._built = Environments()
+        if main.gate.setup:
+            self._built = set_up(main.gate.setup, self._clone, self._root)
+        self._require_dependencies()
+        if runs_code and job.suite.keeps_time:
+            self._require_nothing_shared(job, pins)
+        self.leaks = Leaks(self._clone, pins, self._built, cases.plan.cases)
+        self.imports = self._clone.imports(self._root, self._built.libraries)
+        self.job = self._in_the_clone(job)
 
-def _has(past: Checkout, path: Path) -> bool:
-    return path.is_relative_to(past.copy) and os.path.exists(path)  # noqa: PTH110
+    def _in_the_clone(self, job: Job) -> Job:
+        if not isinstance(spec := job.subject, Spec):
+            return job
+        env = self._clone.environment(self._root, self._built.libraries)
+        env = self._built.activated(env) | self.leaks.environment
+        if (target := self._target(job, spec.target, env)) is None:
+            raise BadInput(
+                f"commit {self._clone.commit[:10]} does not hold the code of {job.name}, so it "
+                "cannot be the baseline. Build it with `setup`, or name a scorecard."
+            )
+        kind = job.name.removesuffix(spec.target)
+        return evolve(job, name=kind + target, subject=evolve(spec, target=target, env=env))
 
+    def _target(self, job: Job, target: str, env: Mapping[str, str]) -> str | None:
+        clone, root = self._clone, self._root
+        if job.is_imported:
+            self._require_our_python()
+            where, _, name = target.rpartition(":")
+            if not where.endswith(".py"):
+                return target if self._is_mains(_imported(where, env)) else None
+            file = clone.there(root / where)
+            return f"{file}:{name}" if clone.holds(file) else None
+        if job.name.startswith("file:"):
+            file = clone.there(root / target)
+            return str(file) if clone.holds(file) else None
+        if job.kind.needs_prompt:
+            line = clone.redirected(target)
+            return line if all(map(clone.holds, self._files_of(line))) else None
+        line = clone.command(target, root)
+        return committed_command(line, clone, root, env["PATH"], is_jailed=job.suite.keeps_time)
 
-def _imported(module: str, env: dict[str, str]) -> Path:
-    command = [sys.executable, "-P", "-c", _WHERE, module.partition(".")[0]]
-    found = subprocess.run(command, env=os.environ | env, capture_output=True, text=True)
-    return Path(found.stdout.strip())
+    def _is_mains(self, module: Path) -> bool:
+        return self._clone.holds(module) or self._built.holds(module)
 
+    def _files_of(self, line: str) -> list[Path]:
+        """Those that it names, whether in the clone or only in the working tree."""
+        in_tree = cli.files_in(line, self._clone.here(self._root))
+        return [*cli.files_in(line, self._root), *map(self._clone.there, in_tree)]
 
-def _runs_from(past: Checkout, words: list[str], root: Path, path: str) -> bool:
-    """Any other program may have been built from the change, whatever files it is given."""
-    if not (found := shutil.which(root / words[0] if "/" in words[0] else words[0], path=path)):
+    def _require_our_python(self) -> None:
+        if len(self._built.libraries) < len(self._built.folders):
+            raise Refused(
+                "`setup` built an environment for another version of Python than benchgate's. "
+                "Use the same, or make the subject a `worker:`."
+            )
+
+    def _require_dependencies(self) -> None:
+        """A subject may well run without its model, and lose to any challenger."""
+        for pattern in self._main.gate.depends:
+            theirs = cli.files_matching(self._clone.redirected(pattern), self._root)
+            if not theirs and cli.files_matching(pattern, self._clone.here(self._root)):
+                raise Refused(
+                    f"the subject depends on {pattern}, which a clone of "
+                    f"{self._clone.commit[:10]} lacks. Have the gate's `setup` build or fetch it."
+                )
+
+    def _require_nothing_shared(self, job: Job, pins: Mapping[str, MovedPin]) -> None:
+        """In a jail nothing is redirected or watched, so go by what the code could import."""
+        if self._built.folders and not job.is_imported:
+            return
+        installed = [name for name in installed_from(self._clone.tree) if "benchgate" not in name]
+        for module in [*pins, *([] if job.is_imported else installed)]:
+            if self._is_imported(module):
+                cause = f"the pin of {pins[module]} moves" if module in pins else ""
+                raise Refused(
+                    f"{cause or f'{module} is installed from the change'}, and both agents would "
+                    f"import it from one environment. {SETUP_ADVICE} Run the agent with `cmd:`, "
+                    "from that environment."
+                )
+
+    def _is_imported(self, module: str) -> bool:
+        pattern = f"^[[:space:]]*(from|import) {re.escape(module)}([^[:alnum:]_]|$)"
+        # git grep exits 1 if it finds nothing.
+        with suppress(BadInput):
+            return bool(git_list("grep", "-lzE", pattern, "--", "*.py", folder=self._clone.copy))
         return False
-    program = Path(found)
-    if _has(past, program) or _is_python(program):
-        return True
-    is_tool = str(program.parent) in os.defpath.split(os.pathsep) or program.name in _INTERPRETERS
-    named = (file.resolve() for word in words[1:] for file in cli.files_in(word, root))
-    return is_tool and any(_has(past, file) for file in named)
 
 
-def _is_python(program: Path) -> bool:
-    """An interpreter, or a script for one, whose imports we can redirect."""
-    if "python" in program.name:
-        return True
-    with program.open("rb") as file:
-        start = file.readline(200)
-    return start.startswith(b"#!") and b"python" in start
-
-
-def united(plan: Plan, other: Plan, label: str) -> Plan:
-    """Both sets of cases. Where one id has two contents, the other's is kept as `id@label`."""
-    cases = {case.id: (case, digest) for case, digest in zip(plan.cases, plan.digests, strict=True)}
-    for case, digest in zip(other.cases, other.digests, strict=True):
-        ours, our_digest = cases.setdefault(case.id, (case, digest))
-        if our_digest != digest:
-            cases[f"{case.id}@{label}"] = evolve(case, id=f"{case.id}@{label}"), digest
-        elif case.must_pass:
-            cases[case.id] = evolve(ours, must_pass=True), digest
-    listed, digests = zip(*(cases[name] for name in sorted(cases)), strict=True)
-    return evolve(plan, cases=listed, digests=digests)
+def _imported(module: str, env: Mapping[str, str]) -> Path:
+    command = [sys.executable, "-P", "-c", _WHERE, module.partition(".")[0]]
+    found = subprocess.run(command, env={**os.environ, **env}, capture_output=True, text=True)
+    return Path(found.stdout.strip())

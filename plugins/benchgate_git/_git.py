@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from benchgate import BadInput
@@ -9,17 +10,37 @@ from benchgate.text import quoted
 
 
 def git(
-    *arguments: str, folder: Path = Path(), given: bytes = b"", otherwise: str = "", **env: str
+    *arguments: str,
+    folder: Path = Path(),
+    given: bytes = b"",
+    otherwise: str = "",
+    env: Mapping[str, str] | None = None,
 ) -> bytes:
     """Its output. If it fails, raises `BadInput` with `otherwise`, or with what git said."""
     command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
+    variables = {**os.environ, **(env or {})}
     try:
-        done = subprocess.run(command, input=given, capture_output=True, env=os.environ | env)
+        done = subprocess.run(command, input=given, capture_output=True, env=variables)
     except OSError:
         raise BadInput("this needs git, which is not on PATH") from None
     if done.returncode:
         raise BadInput(otherwise or f"git: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout
+
+
+def git_line(*arguments: str, folder: Path = Path()) -> str:
+    """The one line that a command prints."""
+    return os.fsdecode(git(*arguments, folder=folder)).removesuffix("\n")
+
+
+def git_list(*arguments: str, folder: Path = Path()) -> list[str]:
+    """The records that a command prints, given its option `-z`."""
+    return os.fsdecode(git(*arguments, folder=folder)).split("\0")[:-1]
+
+
+def top_of(folder: Path) -> Path:
+    """The top of the working tree that holds this folder."""
+    return Path(git_line("rev-parse", "--show-toplevel", folder=folder)).resolve()
 
 
 def commit_of(ref: str, folder: Path = Path()) -> str:
@@ -30,7 +51,7 @@ def commit_of(ref: str, folder: Path = Path()) -> str:
 
 
 def merge_base(ref: str, folder: Path = Path()) -> str:
-    if git("rev-parse", "--is-shallow-repository", folder=folder).strip() == b"true":
+    if git_line("rev-parse", "--is-shallow-repository", folder=folder) == "true":
         raise BadInput(
             "this is a shallow clone, in which the merge base cannot be trusted. "
             "Run git fetch --unshallow, or check out with fetch-depth: 0."

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from benchgate import (
     Usage,
     blamed_on,
     configure,
+    digest,
 )
 
 from ._answers import schema_of, value_of
@@ -44,6 +46,11 @@ class OpenAI(Subject):
     @classmethod
     def sources(cls, spec: Spec) -> list[str | bytes]:
         return [*super().sources(spec), os.environ.get("OPENAI_BASE_URL", "")]
+
+    @classmethod
+    def request(cls, spec: Spec) -> str:
+        with closing(cls(spec)) as subject:
+            return digest(str(subject._client.base_url), subject._system, subject._request)
 
     def __init__(self, spec: Spec) -> None:
         try:

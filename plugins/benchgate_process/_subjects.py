@@ -17,7 +17,7 @@ GRACE = 5
 _SHELL_SYNTAX = {"|", "||", "&&", ">", ">>", "<", "2>&1", "2>/dev/null"}
 
 
-def split_command(command: str, root: Path) -> list[str]:
+def split_command(command: str, root: Path, path: str | None = None) -> list[str]:
     """The words of a command whose program exists. Raises `BadInput` otherwise."""
     try:
         argv, words = shlex.split(command), shlex.split(command, posix=False)
@@ -30,7 +30,7 @@ def split_command(command: str, root: Path) -> list[str]:
             f"the command runs without a shell, so {min(syntax)!r} would be a plain argument. "
             "Write sh -c '...' for a shell, or quote it."
         )
-    if not shutil.which(root / argv[0] if "/" in argv[0] else argv[0]):
+    if not shutil.which(root / argv[0] if "/" in argv[0] else argv[0], path=path):
         raise BadInput(f"cannot find the program {quoted(argv[0])}, or it is not executable")
     return argv
 
@@ -50,7 +50,7 @@ class Command(Subject):
     name = "cmd"
 
     def __init__(self, spec: Spec) -> None:
-        self._spec, self._argv = spec, split_command(spec.target, spec.root)
+        self._spec, self._argv = spec, split_command(spec.target, spec.root, spec.env.get("PATH"))
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         given = _one(inputs)
@@ -68,7 +68,7 @@ class Worker(Subject):
     name = "worker"
 
     def __init__(self, spec: Spec) -> None:
-        self._spec, self._argv = spec, split_command(spec.target, spec.root)
+        self._spec, self._argv = spec, split_command(spec.target, spec.root, spec.env.get("PATH"))
         self._child: Child | None = None
         self._asked = 0
 

@@ -47,6 +47,7 @@ def measure_command(
         main = None
         if against:
             main = cleanup.enter_context(checkout(merge_base(against, found.root), found.root))
+            main.redirect_scripts()
         origin = benchgate.provenance(found.root) | ({"against": main.commit} if main else {})
         with cli.progress("measure") as advance:
             card = scorecard(measure(found, names, main, advance), _subject(origin), origin)

@@ -23,6 +23,7 @@ from benchgate import (
     Subject,
     SubjectError,
     Suite,
+    digest,
 )
 from benchgate.text import one_line, quoted
 from benchgate_suites import __file__ as _suites
@@ -42,6 +43,7 @@ class ReduceBench(Suite):
 
     name = "reduce-bench"
     rules = ("cheaper=25%",)
+    everyday = ("cost-no-worse=5%",)
     guards = ("regressions",)
     baselines: ClassVar = {
         "identity": _reducers.identity,
@@ -65,6 +67,9 @@ class ReduceBench(Suite):
     def cases(self, source: Path | None) -> Iterable[Case]:
         return read_cases(source or _CASES, self._count)
 
+    def input_digest(self, case: Case) -> str:
+        return digest(_raw(case))
+
     def prompt(self, cases: Sequence[Case]) -> Prompt:
         task = (
             "Shorten this output of a tool for a developer. Keep, word for word, each line that "
@@ -84,7 +89,7 @@ class ReduceBench(Suite):
     def score(self, case: Case, subject: Ask) -> Result:
         if case.expected.absent:
             return Result(Status.SKIPPED, f"the raw text lacks {_listed(case.expected.absent)}")
-        raw = case.input if isinstance(case.input, str) else case.input.read()
+        raw = _raw(case)
         kept = subject(raw).value
         if not isinstance(kept, str):
             raise SubjectError(f"expected text, not {quoted(kept)}")
@@ -114,6 +119,10 @@ class ReduceBench(Suite):
         with suppress(Refused):
             bill = Bill.of(card, base, settings) if settings.keys() >= set(NEEDED) else None
         return [summary(Report.of(card), bill), *([bill.chart(settings)] if bill else [])]
+
+
+def _raw(case: Case) -> str:
+    return case.input if isinstance(case.input, str) else str(case.input.read())
 
 
 def _listed(facts: Sequence[str]) -> str:

@@ -87,7 +87,8 @@ class TrustedRight(_TrustGuard):
     def check(self, trial: Trial) -> Check:
         score = self.score(trial.card, trial)
         advice = "Calibrate the challenger's confidence, or lower `trust`."
-        if not score.trusted_right:
+        # An everyday change answers for what it loses, and not for what main never had.
+        if not score.trusted_right and not self._is_as_before(trial):
             return self.fails(f"no right answer reaches {score.trust:g}. {advice}")
         share = Fraction(score.trusted_right, trial.card.counted)
         found = f"{percent(share)} trusted and right"
@@ -99,6 +100,9 @@ class TrustedRight(_TrustGuard):
         if before - share <= self.budget:
             return self.passes(found)
         return self.fails(f"{found}, and it may drop by {points(self.budget)}. {advice}")
+
+    def _is_as_before(self, trial: Trial) -> bool:
+        return trial.everyday and not self.score(trial.baseline, trial).trusted_right
 
 
 class LabelLoss(Rule):

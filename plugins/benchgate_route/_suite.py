@@ -59,6 +59,9 @@ class RouteBench(Suite):
         rows = read_table(source or requests("test"), required, optional, hint=_HINT)
         return identify(rows, partial(_case, {}))
 
+    def input_digest(self, case: Case) -> str:
+        return digest(canonical(case.input))
+
     def prompt(self, cases: Sequence[Case]) -> Prompt:
         labels = tuple(sorted({case.expected for case in cases}))
         task = "You route requests. Do not answer the request: say which label fits it best."

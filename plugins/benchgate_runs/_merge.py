@@ -8,7 +8,7 @@ import click
 from attrs import evolve
 
 import benchgate
-from benchgate import Answer, Refused, Scorecard, Status, cli
+from benchgate import Refused, Scorecard, Status, cli
 from benchgate.text import some
 
 
@@ -18,12 +18,7 @@ from benchgate.text import some
 def merge_command(shards: tuple[Path, ...], out: Path | None) -> int:
     """Join the scorecards of `run --shard` into that of the whole run."""
     cli.check_out(out, shards)
-    try:
-        card = _merged([(path, benchgate.load(path)) for path in shards])
-    except Refused as refusal:
-        cli.say(f"benchgate: refused: {refusal}")
-        return Answer.REFUSED.exit_code
-    cli.hand_over(card, out)
+    cli.hand_over(_merged([(path, benchgate.load(path)) for path in shards]), out)
     return 0
 
 

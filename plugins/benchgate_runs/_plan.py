@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 import benchgate
-from benchgate import Answer, BadInput, Refused, blamed_on, cli, units
+from benchgate import BadInput, Refused, blamed_on, cli, units
 from benchgate.stats import Z
 from benchgate.text import count, percent, points
 
@@ -28,15 +28,9 @@ def plan_command(run: Path, rerun: Path, leads: tuple[str, ...], format_name: st
     if cli.same_file(run, rerun):
         raise BadInput(f"{run}: is given as both runs; run the subject twice")
     one, other = benchgate.load(run), benchgate.load(rerun)
-    try:
-        found = benchgate.pair(one, other)
-        if one.errors or other.errors:
-            raise Refused(
-                "errors are not noise. Run again with --retry-errors until there are none."
-            )
-    except Refused as refusal:
-        cli.say(f"benchgate: refused: {refusal}")
-        return Answer.REFUSED.exit_code
+    found = benchgate.pair(one, other)
+    if one.errors or other.errors:
+        raise Refused("errors are not noise. Run again with --retry-errors until there are none.")
     if one.subject != other.subject and one.provenance:
         cli.say("benchgate: the two subjects differ, so what they differ in is counted as noise.")
     independent, gained, lost = found.evidence

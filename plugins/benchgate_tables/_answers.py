@@ -19,6 +19,7 @@ class Answers(Subject):
 
     def __init__(self, spec: Spec) -> None:
         self._source = Source(spec.root / spec.target)
+        self._own_ids = spec.ids
         self._by_id: dict[str, Row] = {}
         self._by_text: dict[str | None, list[Row]] = {}
         ids = Ids()
@@ -32,7 +33,8 @@ class Answers(Subject):
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         text = canonical(case.input) if isinstance(case.input, str) else None
-        found = [self._by_id[case.id]] if case.id in self._by_id else self._by_text.get(text)
+        name = self._own_ids.get(case.id, case.id)
+        found = [self._by_id[name]] if name in self._by_id else self._by_text.get(text)
         if not found:
             raise SubjectError(f"{self._source.path.name} has no answer for this case")
         row, *others = found

@@ -21,7 +21,7 @@ from benchgate import (
 from benchgate.text import count, printable
 
 from . import _svg
-from ._shared import about, all_sections, headline, lead, margin, sides, totals
+from ._shared import about, all_sections, changed_table, headline, lead, margin, sides, totals
 from ._svg import safe
 
 _MOST_ROWS = 500
@@ -76,7 +76,7 @@ def _verdict(verdict: Verdict) -> Iterator[str]:
         yield f"<h2>Lead: {lead(found)}</h2>"
         yield _svg.ranges(Ranges(lead(found), "points", [row], marks))
         yield _flipped(found)
-    yield _sections(all_sections(verdict))
+    yield _sections([changed_table(verdict, _MOST_ROWS), *all_sections(verdict)])
 
 
 def _flipped(found: Comparison) -> str:

@@ -8,7 +8,7 @@ from attrs import asdict
 
 from benchgate import Answer, Comparison, Scorecard, Section, Verdict, Writer, dumps
 
-from ._shared import all_sections
+from ._shared import all_sections, changed_cases
 
 
 class JsonWriter(Writer):
@@ -39,6 +39,7 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
             for check in verdict.checks
         ],
         "comparison": verdict.comparison and _comparison(verdict.comparison),
+        "changed_cases": changed_cases(verdict) or None,
         "counts_only": verdict.counts_only,
         "notes": verdict.notes,
         "sections": [

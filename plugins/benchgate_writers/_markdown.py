@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from benchgate import Answer, Outcome, Scorecard, Section, Table, Verdict, Writer
 from benchgate.text import count, markdown, one_line
 
-from ._shared import about, headline, lead, own_sections, sides, totals
+from ._shared import about, changed_table, headline, lead, own_sections, sides, totals
 
 _MARKS = {Answer.PASS: "✅", Answer.FAIL: "❌", Answer.REFUSED: "⛔", Answer.INCONCLUSIVE: "⚠️"}
 # GitHub cuts a comment at 65,536 characters.
@@ -42,7 +42,7 @@ def _verdict(verdict: Verdict) -> Iterator[str]:
     if found := verdict.comparison:
         yield f"**Lead:** {lead(found)}, over {count(found.cases)}"
         yield from _tables([_cases("Lost", found.lost), _cases("Gained", found.gained)])
-    yield from _tables(own_sections(verdict))
+    yield from _tables([changed_table(verdict, 4), *own_sections(verdict)])
 
 
 def _cases(title: str, outcomes: Sequence[Outcome]) -> Table:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from benchgate import Comparison, Scorecard, Section, Verdict
+from benchgate import Comparison, Scorecard, Section, Table, Verdict
+from benchgate.text import some
 
 
 def totals(card: Scorecard) -> str:
@@ -34,6 +35,33 @@ def lead(comparison: Comparison) -> str:
 
 def margin(verdict: Verdict) -> float:
     return float(next((check.margin for check in verdict.checks if check.margin), 0))
+
+
+def changed_cases(verdict: Verdict) -> dict[str, list[str]]:
+    """Against an earlier commit, the ids of those that differ. `relabelled` is among `edited`."""
+    if verdict.base is None or (change := verdict.base.change) is None:
+        return {}
+    return {
+        "added": list(change.added),
+        "edited": sorted(change.edited),
+        "relabelled": list(change.relabelled),
+        "removed": list(change.removed),
+    }
+
+
+def changed_table(verdict: Verdict, most: int) -> Table:
+    """Each kind of changed case on a row, with at most so many ids."""
+    kinds = changed_cases(verdict)
+    relabelled = kinds.pop("relabelled", [])
+    reworded = sorted(set(kinds.get("edited", [])) - set(relabelled))
+    rows = {
+        "added": kinds.get("added", []),
+        "edited: relabelled": relabelled,
+        "edited: reworded": reworded,
+        "removed": kinds.get("removed", []),
+    }
+    filled = [(kind, len(ids), some(ids, most)) for kind, ids in rows.items() if ids]
+    return Table("Changed cases", ["", "", ""], filled)
 
 
 def own_sections(verdict: Verdict) -> list[Section]:

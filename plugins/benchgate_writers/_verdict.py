@@ -8,7 +8,7 @@ from benchgate import Answer, Comparison, Outcome, Verdict
 from benchgate.text import count, one_line, some
 
 from ._page import Page, words
-from ._shared import about, headline, lead, margin, own_sections, sides
+from ._shared import about, changed_table, headline, lead, margin, own_sections, sides
 
 _COLOURS = {
     Answer.PASS: "green",
@@ -54,7 +54,7 @@ def _draw(page: Page, verdict: Verdict) -> None:
     if verdict.comparison:
         page.line()
         page.grid(_evidence(verdict, verdict.comparison))
-    for section in own_sections(verdict):
+    for section in (changed_table(verdict, 2), *own_sections(verdict)):
         page.table(section)
     if verdict.notes:
         page.line()

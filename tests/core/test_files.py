@@ -66,7 +66,7 @@ def test_cards_meet_the_published_schema(cli):
         (lambda d: d["outcomes"].pop(), "cases: says 5", False),
         (lambda d: d["outcomes"][1].update(repeat=0), "'a' is repeated", False),
         (lambda d: d["definition"]["settings"].update(base=2), "definition.digest", False),
-        (lambda d: d.update(version=2, more=1), "format 2 is newer", True),
+        (lambda d: d.update(version=3, more=1), "format 3 is newer", True),
         (lambda d: d.pop("version"), "version", True),
         (lambda d: d.pop("guards"), "guards", True),
         (lambda d: d.update(rules="beats"), "rules", True),

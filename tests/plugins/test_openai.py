@@ -4,6 +4,7 @@ import json
 import math
 import sys
 import threading
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pytest
 
 import benchgate
 from benchgate import BadInput, Usage
-from helpers import requests_file, write
+from helpers import commit, git, requests_file, write
 from repair import task
 
 KEY = "canary-key-0123456789"
@@ -146,6 +147,54 @@ def test_an_agent_is_shown_the_files_and_returns_edits(server, path, status):
     assert "gives -1" in shown
     assert "return a - b" in shown
     assert "canary" not in shown
+
+
+def prompt_gate(server, spec="openai:small prompt=prompt.txt"):
+    server.replies.append(reply(*CODE))
+    write("prompt.txt", "Main's: {labels}")
+    requests_file(cases=2)
+    gate = 'suite = "route-bench"\ncases = "cases.csv"\nbaseline = "git:main"'
+    write("benchgate.toml", f'[gates.g]\n{gate}\nchallenger = "{spec}"')
+    commit()
+    git("switch", "-c", "work")
+
+
+def asked(server):
+    return Counter((each["model"], each["messages"][0]["content"]) for each in server.requests)
+
+
+@pytest.mark.parametrize("options", [[], ["--policy-from", "main"]])
+@pytest.mark.parametrize("folder", ["", "{tree}/"])
+def test_each_side_has_its_own_prompt_options_and_labels(server, cli, tmp_path, options, folder):
+    prompt_gate(server, f"openai:small prompt={folder.format(tree=tmp_path)}prompt.txt")
+    write("prompt.txt", "Ours: {labels}")
+    write("benchgate.toml", Path("benchgate.toml").read_text().replace("small", "tiny"))
+    requests_file(cases=3)
+    assert cli("gate", *options).code == 0
+    assert asked(server) == {
+        ("tiny", "Ours: chat, code, extract"): 3,
+        ("small", "Main's: chat, code"): 3,
+    }
+
+
+@pytest.mark.parametrize("options", [[], ["--stop-early"], ["--resume"]])
+def test_the_very_same_request_is_asked_once_so_noise_fails_nothing(server, cli, options):
+    prompt_gate(server)
+    wrong = reply(("chat", 0.4))
+    server.replies[:] = [reply(*CODE), wrong, wrong, reply(*CODE)]
+    write("benchgate.toml", Path("benchgate.toml").read_text().replace("txt", "txt retries=1"))
+    ran = cli("gate", *options)
+    assert (len(server.requests), "each was asked once" in ran.said) == (2, True)
+    cards = [benchgate.load(f".benchgate/g/{side}.json") for side in ("challenger", "baseline")]
+    assert cards[0].outcomes == cards[1].outcomes
+    assert "lost 0" in ran.said
+
+
+def test_a_prompt_that_main_does_not_hold_is_no_baseline(server, cli):
+    prompt_gate(server, "openai:small prompt=untracked.txt")
+    write("untracked.txt", "Either's")
+    assert "does not hold" in cli("gate").err
+    assert not server.requests
 
 
 def test_what_is_missing_is_named(server, monkeypatch):

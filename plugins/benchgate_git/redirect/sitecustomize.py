@@ -1,48 +1,22 @@
-"""Whatever would be imported from the working tree is imported from the checkout instead.
-
-An editable install points at the working tree, by a path or by an import hook, wherever we run.
-"""
+"""Python runs this as it starts. The variables that it reads are set by `Checkout`."""
 
 import json
 import os
+import site
 import sys
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
-from importlib.util import spec_from_file_location
-from pathlib import Path
-from types import ModuleType
 
+from benchgate_redirect import Redirect
 
-class Redirect:
-    def __init__(self, tree: str, copy: str) -> None:
-        self._tree, self._copy = Path(tree), Path(copy)
-        # An environment inside the working tree holds libraries, which both commits share.
-        prefixes = (Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix))
-        self._shared = [self._copy, *(p for p in prefixes if p.is_relative_to(self._tree))]
+if watched := os.environ.get("BENCHGATE_WATCH"):
+    from benchgate_watch import Watch
 
-    def moved(self, place: str) -> str:
-        real = Path(place).resolve()
-        if not real.is_relative_to(self._tree) or any(map(real.is_relative_to, self._shared)):
-            return place
-        return str(self._copy / real.relative_to(self._tree))
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        finders = (f for f in sys.meta_path if f is not self and hasattr(f, "find_spec"))
-        found = next(filter(None, (f.find_spec(name, path, target) for f in finders)), None)
-        if found and found.origin and found.has_location:
-            if (origin := self.moved(found.origin)) == found.origin:
-                return found
-            if not Path(origin).exists():
-                raise ModuleNotFoundError(f"No module named {name!r} at that commit", name=name)
-            return spec_from_file_location(name, origin)
-        if found and found.submodule_search_locations:
-            found.submodule_search_locations = [*map(self.moved, found.submodule_search_locations)]
-        return found
-
+    Watch(**json.loads(watched)).start()
 
 if places := os.environ.get("BENCHGATE_REDIRECT"):
-    redirect = Redirect(*json.loads(places))
-    sys.path[:] = map(redirect.moved, sys.path)
+    redirect = Redirect(**json.loads(places))
+    # For the .pth files of libraries that are found through PYTHONPATH.
+    for folder in redirect.first:
+        if folder.endswith("site-packages"):
+            site.addsitedir(folder)
+    sys.path[:] = [entry and redirect.moved(entry) for entry in sys.path]
     sys.meta_path.insert(0, redirect)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import commit, git, requests_file, write
+from helpers import PYTHON, commit, git, requests_file, write
 
 GOOD = "def route(text): return text.split()[0], 0.9\n"
 # It loses r04, and is unsure enough there to trip no other guard.
@@ -89,11 +89,14 @@ def test_however_the_change_is_installed(tmp_path, install, subject):
 
 
 @pytest.mark.parametrize(
-    "subject", ["keywords", "json:loads", "app.newer:route", "cmd:echo code 1"]
+    "subject",
+    ["keywords", "json:loads", "app.newer:route", "cmd:echo code 1", f"cmd:{PYTHON} new.py"],
 )
 def test_a_subject_that_the_commit_does_not_hold_is_no_baseline(cli, subject):
     write("src/app/newer.py", GOOD)
     write("benchgate.toml", GATE.replace("app.router:route", subject))
+    commit("benchgate.toml")
+    git("branch", "-f", "main")
     assert cli("gate").code == 2
 
 
@@ -155,7 +158,7 @@ def test_deleting_or_editing_a_case_that_you_broke_does_not_help(cli, replacemen
     write("cases.csv", Path("cases.csv").read_text() + replacement)
     ran = cli("gate")
     assert ran.code == 1
-    assert "also ran 1 case that only the other commit has" in ran.said
+    assert "rewords or removes 1 case that it does not pass" in ran.said
 
 
 def test_nor_does_renaming_the_file_of_cases(cli):
@@ -172,7 +175,8 @@ def test_nor_does_renaming_the_file_of_cases(cli):
 def test_adding_a_case_is_easy(cli, options):
     requests_file(cases=9)
     ran = cli("gate", "--format", "json", *options)
-    assert (ran.code, ran.json["comparison"]["cases"]) == (0, 9)
+    assert (ran.code, ran.json["challenger"]["cases"]) == (0, 9)
+    assert ran.json["changed_cases"]["added"] == ["r06", "r07", "r08"]
 
 
 @pytest.mark.parametrize("loosened", [GATE.replace("no-regressions", "floor=1%"), "not TOML", None])

@@ -1,0 +1,43 @@
+"""What a baseline from an earlier commit records of the change that is judged against it."""
+
+from collections.abc import Mapping
+
+from attrs import field, frozen
+
+# The one waiver for every case whose input is unchanged, and whose expected answer is not.
+RELABELLED = "@relabelled"
+
+
+@frozen
+class Change:
+    """How the change's cases differ from main's, by id. Both sides ran all of them.
+
+    An edited case ran in both forms: each mapping leads from the change's form to main's.
+    """
+
+    # The suite's everyday rules. The first that an unchanged subject could pass is the default.
+    everyday: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    relabelled: Mapping[str, str] = field(factory=dict)
+    reworded: Mapping[str, str] = field(factory=dict)
+    removed: tuple[str, ...] = ()
+
+    @property
+    def edited(self) -> dict[str, str]:
+        return {**self.relabelled, **self.reworded}
+
+    @property
+    def new(self) -> set[str]:
+        """The cases that main lacks."""
+        return {*self.added, *self.relabelled, *self.reworded}
+
+    @property
+    def gone(self) -> set[str]:
+        """The cases that the change lacks."""
+        return {*self.removed, *self.relabelled.values(), *self.reworded.values()}
+
+    def waived_by(self, name: str) -> set[str]:
+        """The ids that a waiver of this name covers."""
+        if name == RELABELLED:
+            return set(self.relabelled.values())
+        return {name, self.relabelled.get(name) or self.reworded.get(name, name)}

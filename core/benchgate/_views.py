@@ -1,0 +1,50 @@
+"""Parts of a trial, each of which must pass, so that changed cases never help the change."""
+
+from collections import Counter
+from collections.abc import Container
+
+from attrs import evolve, frozen
+
+from ._rule import Trial
+from ._scorecard import Scorecard, Status
+from .text import count
+
+
+@frozen
+class View:
+    """A trial on some of the cases. `scope` says which, unless they are those to be expected."""
+
+    trial: Trial
+    scope: str = ""
+
+
+def without(trial: Trial, ids: Container[str]) -> Trial:
+    """The same trial, in which these cases count for neither side."""
+
+    def rest(card: Scorecard) -> Scorecard:
+        return evolve(card, outcomes=(o for o in card.outcomes if o.id not in ids))
+
+    base = None if trial.base is None else rest(trial.base)
+    return evolve(trial, card=rest(trial.card), base=base)
+
+
+def views_of(trial: Trial) -> list[View]:
+    """The first is the one to show, unless another has a worse verdict."""
+    base = trial.base
+    if base is None or base.change is None or not (new := base.change.new):
+        return [View(trial)]
+    ours = _passes(trial.card, new, {Status.PASSED, Status.PENDING})
+    theirs = _passes(base, new, {Status.PASSED, Status.ERROR})
+    lost = {name for name in new if ours[name] < theirs[name]}
+    # Main need not cope with a kind of input that only the change knows.
+    excused = {o.id for o in base.outcomes if o.status is Status.ERROR} & (new - lost)
+    mains = without(trial, new)
+    whole = View(without(trial, excused), "with all of the new cases")
+    if not lost:
+        return [View(mains), whole]
+    with_losses = View(without(trial, new - lost), f"with {count(len(lost), 'new case')} lost")
+    return [with_losses, View(mains, "on main's cases alone"), whole]
+
+
+def _passes(card: Scorecard, ids: set[str], passing: set[Status]) -> Counter[str]:
+    return Counter(o.id for o in card.outcomes if o.id in ids and o.status in passing)
