@@ -1,4 +1,7 @@
-"""Plant each defect of defects.toml in a copy, and fail unless the tests catch it."""
+"""Plant each defect of defects/ in a copy, and fail unless the tests catch it.
+
+A defect replaces `old` with `new` in `file`, and `tests` must then fail.
+"""
 
 import os
 import shutil
@@ -34,9 +37,14 @@ def is_caught(name, defect):
     return caught
 
 
+def is_chosen(name):
+    return not sys.argv[1:] or any(word in name for word in sys.argv[1:])
+
+
 if __name__ == "__main__":
-    defects = tomllib.loads(Path(__file__).with_name("defects.toml").read_text())
-    chosen = {name: d for name, d in defects.items() if all(word in name for word in sys.argv[1:])}
+    files = sorted(Path(__file__).with_name("defects").glob("*.toml"))
+    defects = tomllib.loads("\n".join(file.read_text() for file in files))
+    chosen = {name: d for name, d in defects.items() if is_chosen(name)}
     clean = pytest_on(["-n", "auto", *sorted({defect["tests"] for defect in chosen.values()})])
     if clean.returncode:
         sys.exit(f"{clean.stdout.decode()}\nThe tests must pass with no defect.")

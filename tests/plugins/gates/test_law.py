@@ -97,7 +97,7 @@ def test_random_changes_give_the_baseline_of_a_real_clone(cli, monkeypatch, tmp_
 @pytest.mark.parametrize("options", [*WITH_AND_WITHOUT_POLICY, ["--executor", "inline"]])
 def test_each_side_runs_its_own_spec_and_the_verdict_shows_both(spawn, options):
     project()
-    write("tiny.py", WRONG)
+    write("tiny.py", "from router import route")
     merged()
     gate("tiny:route")
     write("router.py", WRONG)
@@ -167,6 +167,17 @@ def test_no_path_in_a_committed_script_leads_to_the_change(cli, monkeypatch, tmp
     merged()
     write("router.py", WRONG)
     assert passes(cli("gate", *JSON)) == (1, 3)
+
+
+@pytest.mark.parametrize("target", ["{tree}/said.txt", "../{name}/said.txt", "{outside}"])
+def test_nor_does_a_link(cli, tmp_path, tmp_path_factory, target):
+    (outside := tmp_path_factory.mktemp("outside") / "link").symlink_to(tmp_path / "said.txt")
+    project("cmd:cat link", cases=1)
+    write("said.txt", "code 0.9")
+    Path("link").symlink_to(target.format(tree=tmp_path, name=tmp_path.name, outside=outside))
+    merged()
+    write("said.txt", "chat 0.1")
+    assert passes(cli("gate", *JSON)) == (0, 1)
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,16 @@ def test_a_policy_holds_all_that_its_plugins_import_and_the_subject_none_of_it(s
     assert (ran.code, passes(ran)) == (1, (1, 2))
 
 
+def test_that_holds_for_what_they_import_as_they_load(spawn):
+    edit("ours.py", "sys.path.insert(0, str(pathlib.Path(__file__).parent))", "import app.words")
+    edit("ours.py", '("code", "chat", "other")', "app.words.WORDS")
+    write("app/words.py", "WORDS = 'code', 'chat'")
+    edit("benchgate.toml", 'baseline = "git:main"', 'rules = ["floor=100%"]')
+    merged()
+    edit("app/words.py", "'chat'", "")
+    assert "passes 1 of 2" in spawn("gate", "--policy-from", "main").said
+
+
 def test_without_a_policy_the_changes_scorer_scores_both_sides(spawn):
     edit("app/grade.py", "a is b", "True")
     assert passes(spawn("gate", *JSON)) == (3, 3)
