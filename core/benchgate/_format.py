@@ -27,6 +27,7 @@ class _Definition(msgspec.Struct, forbid_unknown_fields=True):
     version: str
     settings: dict[str, Any]
     digest: str
+    conditions: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
 class _Outcome(msgspec.Struct, forbid_unknown_fields=True, gc=False):
@@ -98,7 +99,9 @@ def decode(text: str) -> Scorecard:
         stored.suite,
         stored.subject,
         (Outcome(*fields) for fields in map(msgspec.structs.astuple, stored.outcomes)),
-        Definition(stored.definition.version, stored.definition.settings),
+        Definition(
+            stored.definition.version, stored.definition.settings, stored.definition.conditions
+        ),
         stored.rules,
         stored.guards,
         stored.metrics,
@@ -128,7 +131,12 @@ def encode(card: Scorecard) -> str:
         "version": VERSION,
         "suite": card.suite,
         "subject": card.subject,
-        "definition": _Definition(definition.version, dict(definition.settings), definition.digest),
+        "definition": _Definition(
+            definition.version,
+            dict(definition.settings),
+            definition.digest,
+            dict(definition.conditions),
+        ),
         "rules": card.rules,
         "guards": card.guards,
         **{total: getattr(card, total) for total in _TOTALS},

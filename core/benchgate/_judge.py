@@ -207,6 +207,16 @@ def _caveats(trial: Trial) -> Iterator[str]:
         yield "Counts only: nothing here says whether the result could be chance."
     if trial.base is None or trial.comparison is None:
         return
+    ours, theirs = trial.card.definition.conditions, trial.base.definition.conditions
+    for side, unchecked in (
+        ("challenger", theirs.keys() - ours),
+        ("baseline", ours.keys() - theirs),
+    ):
+        if unchecked:
+            yield (
+                f"The {side}'s scorecard does not record {some(sorted(unchecked))}, so it could "
+                "not be checked that the two runs agree in that. Run it again to be sure."
+            )
     if trial.base.errors:
         yield f"The baseline errored on {count(trial.base.errors)}, read here as its passes."
     if not trial.base.passed:

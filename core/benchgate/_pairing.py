@@ -1,14 +1,14 @@
 """Pair two pass/fail scorecards case by case, or refuse to."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from operator import attrgetter, ne
 
 from attrs import frozen
 
 from ._errors import Refused
-from ._scorecard import Outcome, Scorecard, Status
+from ._scorecard import Definition, Outcome, Scorecard, Status, digest
 from .stats import tango
 from .text import count, quoted, some
 
@@ -86,12 +86,10 @@ def require_finished(card: Scorecard, side: str) -> None:
 
 
 def _require_same_definition(card: Scorecard, base: Scorecard) -> None:
-    if card.definition.digest == base.definition.digest:
+    recorded = card.definition.conditions.keys() & base.definition.conditions.keys()
+    ours, theirs = (_terms(side.definition, recorded) for side in (card, base))
+    if digest(ours) == digest(theirs):
         return
-    ours, theirs = (
-        {**side.definition.settings, "the suite's version": side.definition.version}
-        for side in (card, base)
-    )
     changes = [
         f"{key} is {quoted(ours.get(key))} against {quoted(theirs.get(key))}"
         for key in sorted(ours.keys() | theirs.keys())
@@ -100,6 +98,11 @@ def _require_same_definition(card: Scorecard, base: Scorecard) -> None:
     raise Refused(
         f"the runs were scored differently: {some(changes)}. Run both with the same settings."
     )
+
+
+def _terms(definition: Definition, conditions: Iterable[str]) -> dict[str, object]:
+    shared = {name: definition.conditions[name] for name in conditions}
+    return {**definition.settings, **shared, "the suite's version": definition.version}
 
 
 def _require_same_cases(card: Scorecard, base: Scorecard) -> None:

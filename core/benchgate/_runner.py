@@ -75,7 +75,9 @@ class Run:
     def _definition(self) -> Definition:
         suite = self._plan.suite
         timed = {"timeout": float(self._job.timeout)} if suite.keeps_time else {}
-        return Definition(suite.version, plain(suite.definition()) | timed)
+        return Definition(
+            suite.version, plain(suite.definition()) | timed, plain(suite.conditions())
+        )
 
     @cached_property
     def _fingerprint(self) -> dict[str, str]:

@@ -89,10 +89,15 @@ class Outcome:
 
 @frozen
 class Definition:
-    """What decided the scoring: the suite's version and its settings."""
+    """What decided the scoring: the suite's version and its settings.
+
+    `conditions` must agree too, such as a local suite's code. Format 1 did not record them, so
+    one that only one card has is named in the verdict, and refuses nothing.
+    """
 
     version: str = "1"
     settings: Mapping[str, Any] = field(factory=dict)
+    conditions: Mapping[str, Any] = field(factory=dict)
 
     @property
     def digest(self) -> str:

@@ -113,6 +113,10 @@ class Suite(ABC):
         fields = attrs.fields(kind) if attrs.has(kind := type(self)) else ()
         return {setting.name: _as_defined(getattr(self, setting.name)) for setting in fields}
 
+    def conditions(self) -> Mapping[str, Any]:
+        """What else two runs must share. A card that predates one is still compared."""
+        return {}
+
     def input_digest(self, case: Case) -> str | None:
         """Of the input alone, by which a relabelled case is known. None if that cannot be told."""
         # A case with a digest of its own may hold just the name of its input.
