@@ -43,7 +43,7 @@ def default_notes(rule: str, change: Change, verdict: Verdict) -> Iterator[str]:
         )
 
 
-def change_notes(change: Change, waived: set[str], verdict: Verdict) -> Iterator[str]:
+def change_notes(change: Change, has_waiver: bool, verdict: Verdict) -> Iterator[str]:
     if change.new:
         yield (
             f"The rules must hold on main's cases by themselves. The {count(len(change.new))} "
@@ -51,12 +51,15 @@ def change_notes(change: Change, waived: set[str], verdict: Verdict) -> Iterator
         )
     if verdict or verdict.card is None:
         return
-    missed = {o.id for o in verdict.card.outcomes if o.status is not Status.PASSED} - waived
-    if relabelled := [name for name, old in change.relabelled.items() if old in missed]:
+    missed = {o.id for o in verdict.card.outcomes if o.status is not Status.PASSED}
+    relabelled = [name for name, old in change.relabelled.items() if old in missed]
+    found = f"{count(len(relabelled), 'relabelled case')} ({some(relabelled)})"
+    if relabelled and has_waiver:
+        yield f"The waiver leaves {found}, which the change gets wrong under either label."
+    elif relabelled:
         yield (
-            f"Main's label still counts for {count(len(relabelled), 'relabelled case')} "
-            f"({some(relabelled)}). If the new labels are right, a reviewer can accept them all "
-            f"with --waive '{RELABELLED}=REASON'."
+            f"Main's label still counts for {found}. If the new labels are right, a reviewer can "
+            f"accept them all with --waive '{RELABELLED}=REASON'."
         )
     if others := sorted(missed & {*change.reworded.values(), *change.removed}):
         yield (

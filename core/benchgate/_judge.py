@@ -17,8 +17,8 @@ from ._rule import Rule, Trial
 from ._scorecard import Scorecard, Status
 from ._sections import Section
 from ._verdict import Answer, Check, Verdict
-from ._views import View, views_of, without
-from .text import count, quoted, some
+from ._views import View, views_of, without_waived
+from .text import count, one_line, quoted, some
 
 # Beyond this share the baseline had an outage, and what it did answer is in doubt too.
 _MOST_BASE_ERRORS = 0.25
@@ -66,7 +66,7 @@ def judge(
     )
     notes = [*policy.notes, *_caveats(view.trial)]
     if change:
-        notes += change_notes(change, waived, verdict)
+        notes += change_notes(change, RELABELLED in waivers, verdict)
     if change and everyday and policy.is_default:
         notes += default_notes(everyday[0], change, verdict)
     return evolve(verdict, notes=tuple(notes))
@@ -109,7 +109,7 @@ def _with_waivers(policy: Policy, trial: Trial, waived: set[str]) -> Trial:
             lack = "a reason" if name in known else "the id of a case or a row"
             raise BadInput(f"the waiver of {quoted(name)} needs {lack}")
     if policy.counts_passes:
-        return without(trial, waived)
+        return without_waived(trial, waived)
     if RELABELLED in trial.waivers or not any(rule.takes_waivers for rule in policy.rules):
         raise BadInput(f"nothing in a scorecard of {trial.card.suite} can be waived")
     return trial
@@ -158,9 +158,15 @@ def _checks(policy: Policy, trial: Trial) -> tuple[Check, ...]:
         return checks
     reason = (
         f"the baseline errored on {count(trial.base.errors)} "
-        f"({some(trial.base.names(Status.ERROR), 10)}), which {harm}. Fix that and run it again."
+        f"({some(trial.base.names(Status.ERROR), 10)}), which {harm}.{_cause(trial.base)} Fix that "
+        "and run it again."
     )
     return (Check("baseline-errors", Answer.REFUSED, reason), *checks)
+
+
+def _cause(card: Scorecard) -> str:
+    details = (o.detail for o in card.outcomes if o.status is Status.ERROR and o.detail)
+    return next((f' The first says "{one_line(detail, 160)}".' for detail in details), "")
 
 
 def _certain_failures(policy: Policy, trial: Trial) -> tuple[Check, ...]:

@@ -1,5 +1,6 @@
 """Load the installed plugins one at a time, and look up what they register."""
 
+import sys
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -161,6 +162,9 @@ class Registry:
 def _local(file: Path) -> object:
     import cloudpickle
 
+    # So that it can import the modules beside it, as a script can.
+    if str(file.parent) not in sys.path:
+        sys.path.append(str(file.parent))
     module = run_file(file)
     # A child process could not import it by name.
     cloudpickle.register_pickle_by_value(module)

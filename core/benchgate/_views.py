@@ -5,9 +5,12 @@ from collections.abc import Container
 
 from attrs import evolve, frozen
 
+from ._change import RELABELLED
 from ._rule import Trial
 from ._scorecard import Scorecard, Status
 from .text import count
+
+_MISSED = (Status.FAILED, Status.ERROR)
 
 
 @frozen
@@ -18,11 +21,24 @@ class View:
     scope: str = ""
 
 
-def without(trial: Trial, ids: Container[str]) -> Trial:
-    """The same trial, in which these cases count for neither side."""
+def without_waived(trial: Trial, waived: set[str]) -> Trial:
+    """To accept new labels is not to accept an answer that is wrong under the old and the new."""
+    change = trial.base and trial.base.change
+    if not change:
+        return _without(trial, waived)
+    missed = {(o.id, o.repeat) for o in trial.card.outcomes if o.status in _MISSED}
+    own = {case for name in trial.waivers.keys() - {RELABELLED} for case in change.waived_by(name)}
+    new_forms = {old: new for new, old in change.relabelled.items() if old not in own}
+    wrong = {(name, repeat) for name, repeat in missed if (new_forms.get(name), repeat) in missed}
+    return _without(trial, waived, but=wrong)
+
+
+def _without(trial: Trial, ids: set[str], but: Container[tuple[str, int]] = ()) -> Trial:
+    """The same trial, in which these cases count for neither side, but for some repeats."""
 
     def rest(card: Scorecard) -> Scorecard:
-        return evolve(card, outcomes=(o for o in card.outcomes if o.id not in ids))
+        kept = (o for o in card.outcomes if o.id not in ids or (o.id, o.repeat) in but)
+        return evolve(card, outcomes=kept)
 
     base = None if trial.base is None else rest(trial.base)
     return evolve(trial, card=rest(trial.card), base=base)
@@ -38,11 +54,11 @@ def views_of(trial: Trial) -> list[View]:
     lost = {name for name in new if ours[name] < theirs[name]}
     # Main need not cope with a kind of input that only the change knows.
     excused = {o.id for o in base.outcomes if o.status is Status.ERROR} & (new - lost)
-    mains = without(trial, new)
-    whole = View(without(trial, excused), "with all of the new cases")
+    mains = _without(trial, new)
+    whole = View(_without(trial, excused), "with all of the new cases")
     if not lost:
         return [View(mains), whole]
-    with_losses = View(without(trial, new - lost), f"with {count(len(lost), 'new case')} lost")
+    with_losses = View(_without(trial, new - lost), f"with {count(len(lost), 'new case')} lost")
     return [with_losses, View(mains, "on main's cases alone"), whole]
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from benchgate import BadInput, Case, Change, Job, Plan, Spec, Suite, blamed_on, plugins
+from benchgate.text import count
 
 from ._apart import suite_at
 from ._config import Gate
@@ -56,9 +57,10 @@ def read_cases(terms: Terms, gate: Gate, own: Version, main: Version | None) -> 
         try:
             changed = read(source) if source.exists() else in_force
         except BadInput:
-            if main:
-                raise
             changed = evolve(in_force, digests=())
+            # Its columns may have other names.
+            if main:
+                changed = Plan.of(kind, source, own.gate.run, own.root)
         if not main and changed.digests != in_force.digests:
             notes.append(f"The working tree's {name} differs from that of {terms.ref}.")
     if main is None:
@@ -68,6 +70,11 @@ def read_cases(terms: Terms, gate: Gate, own: Version, main: Version | None) -> 
     if mains is None:
         notes.append(f"{gate.baseline} has no {main.gate.cases}, so no case counts as changed.")
         mains = in_force
+    if newer := len(set(in_force.digests) - {*mains.digests, *changed.digests}):
+        notes.append(
+            f"Since the branch point, {terms.ref} has gained {count(newer)}, listed here as added. "
+            "If the change fails on those, merge it."
+        )
     plan, change = united(mains, changed, in_force if terms.pinned else None)
     return Cases(plan, changed, mains, change, tuple(notes))
 

@@ -16,6 +16,8 @@ _INTERPRETERS = {
     *("sh", "bash", "zsh", "node", "npx", "tsx", "deno", "bun", "ruby", "perl", "php", "lua"),
     *("java", "go", "cargo", "uv", "poetry", "Rscript", "julia", "awk", "jq"),
 }
+# Each runs what this file of the project's tells it to.
+_RUNNERS = {"make": "Makefile", **dict.fromkeys(("npm", "pnpm", "yarn"), "package.json")}
 _SCRIPTS = {".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".R", ".jl"}
 _COMMENT = re.compile(r"(?m)(^|\s)#.*")
 # With these, Python heeds no variable, and so imports an installed project from the change.
@@ -50,6 +52,8 @@ def committed_command(
         return None
     # Any other program may have been built from the change, whatever files it is given.
     is_tool = str(program.parent) in os.defpath.split(os.pathsep) or program.name in _INTERPRETERS
+    if program.name in _RUNNERS and clone.holds(root / _RUNNERS[program.name]):
+        return line
     if is_python and not is_jailed:
         return line
     return line if (is_tool or "python" in program.name) and any(map(clone.holds, named)) else None

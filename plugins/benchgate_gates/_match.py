@@ -76,6 +76,7 @@ class Match:
         self._notes += [*self._cases.notes, *self._spec_notes()]
         self._forecasts = self._forecast()
         self._sides = Sides(terms, self._name, self._own, self._main, self._cases)
+        self._notes += self._sides.past.notes if self._sides.past else []
         if self._sides.share_answers:
             self._notes.append("Both sides send the very same requests, so each was asked once.")
 
@@ -152,11 +153,13 @@ class Match:
                     with self._watched(f"{self._name}: {side}") as advance:
                         self._finish(run, advance)
             verdict = ask(*(run.card() for run in runs.values()), *stored)
-        if verdict and not self._own.is_own:
+        # A gate that main gained after the branch point is not the change's to have.
+        is_newer = self._main is not None and not self._main.is_own
+        if verdict and not self._own.is_own and not is_newer:
             raise Refused(
                 f"the change has no gate {self._name} that can be read, and so names no "
                 f"challenger. The spec of {self._terms.ref} passes, but may not be what the change "
-                "ships. Keep the gate under that name."
+                "ships. Keep the gate under that name, or if it is newer than the change, merge it."
             )
         return verdict
 

@@ -5,13 +5,12 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from attrs import evolve
 
 from benchgate import BadInput, Job, Refused, Spec, cli
-from benchgate_git import git_list, installed_from
+from benchgate_git import installed_from
 
 from ._cases import Cases
 from ._committed import committed_command
@@ -19,6 +18,7 @@ from ._leaks import SETUP_ADVICE, Leaks
 from ._pins import MovedPin, moved_pins
 from ._policy import Version
 from ._setup import Environments, set_up
+from ._shared import share_environments
 
 _WHERE = """
 import importlib.util, sys
@@ -44,6 +44,7 @@ class Past:
         self._built = Environments()
         if main.gate.setup:
             self._built = set_up(main.gate.setup, self._clone, self._root)
+        self.notes = share_environments(self._clone, self._root) if runs_code else []
         self._require_dependencies()
         if runs_code and job.suite.keeps_time:
             self._require_nothing_shared(job, pins)
@@ -79,7 +80,7 @@ class Past:
         if job.kind.needs_prompt:
             line = clone.redirected(target)
             return line if all(map(clone.holds, self._files_of(line))) else None
-        line = clone.command(target, root)
+        line = clone.command(target, clone.here(root))
         return committed_command(line, clone, root, env["PATH"], is_jailed=job.suite.keeps_time)
 
     def _is_mains(self, module: Path) -> bool:
@@ -123,10 +124,7 @@ class Past:
 
     def _is_imported(self, module: str) -> bool:
         pattern = f"^[[:space:]]*(from|import) {re.escape(module)}([^[:alnum:]_]|$)"
-        # git grep exits 1 if it finds nothing.
-        with suppress(BadInput):
-            return bool(git_list("grep", "-lzE", pattern, "--", "*.py", folder=self._clone.copy))
-        return False
+        return self._clone.mentions("-E", pattern, "--", "*.py")
 
 
 def _imported(module: str, env: Mapping[str, str]) -> Path:

@@ -12,7 +12,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from benchgate import Source
-from benchgate_git import Checkout, git_list
+from benchgate_git import Checkout
 
 _TABLES = re.compile(r"pyproject\.toml|pylock.*\.toml|(uv|poetry|pdm|Pipfile)\.lock|Pipfile")
 _LISTS = re.compile(
@@ -23,6 +23,9 @@ _REQUIREMENT = re.compile(
     r"""(?P<pin>([<>=!~]{1,3} *\d[\w.*+!-]* *,? *)+|@ *[^\s"';]+)"""
 )
 _EGG = re.compile(r"(?<!\S)(?P<pin>\S+?)#egg=(?P<name>[\w.-]+)")
+_ARCHIVE = re.compile(
+    r"(?<![\w.-])(?P<name>[\w.-]+?)-(?P<pin>\d[\w.!+]*?)(-\S+\.whl|\.tar\.gz|\.zip)"
+)
 _COMMENT = re.compile(r"(?m)(^|\s)#.*")
 # The keys of a table that says which version of a package is wanted.
 _PINNING = (
@@ -75,8 +78,7 @@ def allows(pins: Iterable[str], installed: str | None) -> bool | None:
 
 def moved_pins(clone: Checkout) -> dict[str, MovedPin]:
     """By the name of each module that such a package is imported as."""
-    edited = git_list("diff", "--name-only", "--no-renames", "-z", clone.commit, folder=clone.tree)
-    edited += git_list("ls-files", "-z", "--others", "--exclude-standard", folder=clone.tree)
+    edited = clone.edited()
     files = [
         name for name in edited if _TABLES.fullmatch(Path(name).name) or _LISTS.fullmatch(name)
     ]
@@ -111,6 +113,7 @@ def _in_file(path: Path) -> Iterator[tuple[str, str]]:
 def _in_text(text: str) -> Iterator[tuple[str, str]]:
     for pattern in (_REQUIREMENT, _EGG):
         yield from ((found["name"], found["pin"]) for found in pattern.finditer(text))
+    yield from ((found["name"], f"=={found['pin']}") for found in _ARCHIVE.finditer(text))
 
 
 def _in_table(value: Any, key: str = "") -> Iterator[tuple[str, str]]:

@@ -7,12 +7,15 @@ import sys
 import sysconfig
 import venv
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 
 from attrs import frozen
 
 from benchgate import Refused, cli
 from benchgate_git import Checkout
+
+_MOST_FILES = 10_000
 
 
 @frozen
@@ -44,6 +47,7 @@ def set_up(command: str, clone: Checkout, root: Path) -> Environments:
     env = Environments((layer,)).activated(clone.environment(root))
     env |= {"UV_PROJECT_ENVIRONMENT": str(root / ".venv"), "BENCHGATE_CHANGE": str(clone.tree)}
     cli.say(f"benchgate: setting up {clone.commit[:10]}: {command}")
+    before = _shared_files(clone)
     done = subprocess.run(
         command, shell=True, cwd=root, env=os.environ | env, stdin=subprocess.DEVNULL, stdout=2
     )
@@ -52,8 +56,30 @@ def set_up(command: str, clone: Checkout, root: Path) -> Environments:
             f"`setup` exited with code {done.returncode} in the clone of {clone.commit[:10]}, "
             "so there is no baseline. Its output is on standard error; mend the command."
         )
+    for name, files in _shared_files(clone).items():
+        if files != before.get(name):
+            raise Refused(
+                f"`setup` wrote to ${name}, which the change uses too, and may have replaced what "
+                "the change built there. Build that again, and keep it within the repository."
+            )
     marks = {mark for folder in (root, clone.copy) for mark in folder.glob("*/pyvenv.cfg")}
     return Environments((*sorted(mark.parent for mark in marks), layer))
+
+
+def _shared_files(clone: Checkout) -> dict[str, dict[Path, int]]:
+    """When each file was written, under the places outside that the project names by a variable."""
+    machines = {*clone.machine_places(), os.environ.get("PWD"), os.environ.get("VIRTUAL_ENV")}
+    found = {}
+    for name, value in os.environ.items():
+        place = Path(value)
+        is_outside = value.startswith("/") and os.access(value, os.F_OK)
+        is_outside = (
+            is_outside and not clone.tree.is_relative_to(place) and clone.there(place) == place
+        )
+        if is_outside and value not in machines and clone.mentions("-wF", "-e", name):
+            files = [place, *islice(place.rglob("*"), _MOST_FILES)]
+            found[name] = {file: file.stat().st_mtime_ns for file in files if file.is_file()}
+    return found
 
 
 def _layer_over_ours(folder: Path) -> None:

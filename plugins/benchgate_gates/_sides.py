@@ -53,7 +53,9 @@ class Sides:
 
     def _job(self, subject: str) -> Job:
         # A model is told of the labels that its own commit has.
-        return evolve(self._cases.own, root=self._cases.plan.root).job(subject, self._gate.timeout)
+        return evolve(self._cases.plan, cases=self._cases.own.cases).job(
+            subject, self._gate.timeout
+        )
 
     def _require_a_subject(self, job: Job, earlier: str) -> None:
         """Naming the suite's reference, or a file of right answers, would pass any gate."""

@@ -44,6 +44,19 @@ class Checkout:
         """Whether the copy has this very file, and no link to one elsewhere."""
         return _exists(path) and path.resolve().is_relative_to(self.copy)
 
+    def edited(self) -> list[str]:
+        """The files in which the working tree differs from the commit, ignored ones aside."""
+        tracked = ("diff", "--name-only", "--no-renames", "-z", self.commit)
+        untracked = ("ls-files", "-z", "--others", "--exclude-standard")
+        return [*git_list(*tracked, folder=self.tree), *git_list(*untracked, folder=self.tree)]
+
+    def mentions(self, *pattern: str) -> bool:
+        """Whether `git grep` finds this in the commit."""
+        # It exits 1 if it finds nothing.
+        with suppress(BadInput):
+            return bool(git("grep", "-lI", *pattern, folder=self.copy))
+        return False
+
     def caveats(self) -> list[str]:
         """A note for the verdict, if the working tree is this very commit."""
         edits = git("status", "--porcelain", "--untracked-files=no", folder=self.tree)

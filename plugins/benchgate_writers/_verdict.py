@@ -65,12 +65,18 @@ def _evidence(verdict: Verdict, comparison: Comparison) -> list[list[Text]]:
     low, high = comparison.interval
     bar = _bar(low, float(comparison.difference), high, margin(verdict), _COLOURS[verdict.verdict])
     rows = [
-        ("lead", words(lead(comparison))),
+        ("lead", words(lead(comparison) + _basis(verdict, comparison))),
         ("", bar),
         *_lost(comparison.lost),
         (f"gained {len(comparison.gained):,}", words(some([o.name for o in comparison.gained], 2))),
     ]
     return [[words(title, "dim"), content] for title, content in rows]
+
+
+def _basis(verdict: Verdict, comparison: Comparison) -> str:
+    """Where the lead is not that of the totals above."""
+    is_whole = verdict.card is None or verdict.card.counted == comparison.cases
+    return "" if is_whole else f", on {comparison.cases:,} of the cases"
 
 
 def _lost(lost: Sequence[Outcome]) -> list[tuple[str, Text]]:

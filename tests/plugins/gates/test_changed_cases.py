@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from benchgate import Answer, Change, judge, load
 from benchgate.stats import tango
-from helpers import ROOT, card, check, write
+from helpers import ROOT, card, check, commit, git, requests_file, write
 from pull_requests import WITH_AND_WITHOUT_POLICY, edit, gate, merged, project
 
 JSON = ("--format", "json")
@@ -173,6 +173,34 @@ def test_a_corrected_label_takes_the_one_waiver_that_the_failure_prints(cli, opt
     assert (ran.code, "--waive '@relabelled=REASON'" in ran.said) == (1, True)
     ran = cli("gate", *options, "--waive", "@relabelled=It asks to cancel.")
     assert (ran.code, "Waived 1 relabelled case (c" in ran.said) == (0, True)
+
+
+@pytest.mark.parametrize(("answer", "code"), [("talk", 0), ("chat", 0), ("code", 1)])
+def test_a_renamed_label_may_not_collapse_under_that_waiver(cli, answer, code):
+    project()
+    merged()
+    edit("cases.csv", ",chat\n", ",talk\n")
+    edit("router.py", "text.split()[0]", f"text.split()[0].replace('chat', '{answer}')")
+    ran = cli("gate", "--waive", "@relabelled=Renamed.")
+    assert (ran.code, "wrong under either label" in ran.said) == (code, bool(code))
+
+
+def test_columns_may_be_renamed_under_a_policy(cli):
+    project()
+    merged()
+    edit("cases.csv", "id,text", "id,request"), gate(more="run = { text_column = 'request' }")
+    assert cli("gate", "--policy-from", "main").code == 0
+
+
+def test_what_main_gained_since_the_branch_point_is_not_held_against_the_change(cli):
+    project()
+    merged()
+    git("switch", "main")
+    config = Path("benchgate.toml").read_text()
+    write("benchgate.toml", config + config.replace("gates.g", "gates.newer"))
+    requests_file(cases=7), commit(), git("switch", "work")
+    ran = cli("gate", "--policy-from", "main")
+    assert (ran.code, "main has gained 1 case" in ran.said) == (0, True)
 
 
 def test_that_waiver_covers_no_reworded_or_removed_case(cli):

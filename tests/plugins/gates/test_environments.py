@@ -1,6 +1,7 @@
 """A moved pin must not run on both sides unseen."""
 
 import sys
+import venv
 import zipfile
 from pathlib import Path
 
@@ -14,6 +15,7 @@ FILES = {
     "deploy/requirements/base.in": "intent-kit >= {}, < 9",
     "pyproject.toml": "[project]\nname = 'app'\ndependencies = ['intent-kit~={}']",
     "sub/pyproject.toml": "[tool.poetry.dependencies]\nintent-kit = '^{}'",
+    "constraints.txt": "./vendor/intent_kit-{}-py3-none-any.whl",
     "uv.lock": "[[package]]\nname = 'intent-kit'\nversion = '{}'",
     "Pipfile.lock": '{{"default": {{"intent-kit": {{"version": "=={}"}}}}}}',
     "setup.py": "setup(install_requires=['intent-kit=={}'])",
@@ -117,6 +119,35 @@ def test_a_setup_that_builds_no_such_thing_gives_no_baseline(cli, setup, message
     upgrade()
     ran = cli("gate")
     assert (ran.code, message in ran.said) == (3, True)
+
+
+def test_a_setup_may_not_replace_what_the_change_built(cli, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("MODELS", str(tmp_path_factory.mktemp("models")))
+    gate(more="setup = 'touch $MODELS/model'")
+    merged()
+    assert "`setup` wrote to $MODELS" in cli("gate").said
+
+
+@pytest.mark.parametrize("spec", ["cmd:.venv/bin/python say.py", "cmd:sh run.sh"])
+def test_an_environment_in_the_project_is_shared_by_its_relative_name(cli, spec):
+    venv.create(".venv", symlinks=True)
+    gate(spec), write("router.py", RIGHT), write("run.sh", "./.venv/bin/python say.py")
+    write(".gitignore", ".venv\n__pycache__")
+    merged()
+    write("router.py", WRONG)
+    assert passes(cli("gate", "--format", "json")) == (1, 3)
+
+
+def test_so_is_node_modules_but_for_a_workspace_or_a_moved_pin(cli):
+    gate("cmd:cat node_modules/@us/core/label node_modules/library/sure")
+    write("packages/core/label", "code"), write("node_modules/library/sure", b" 0.9")
+    write("node_modules/@us/none", "").with_name("core").symlink_to("../../packages/core")
+    write("package.json", '{"dependencies": {"library": "1"}}'), write(".gitignore", "node_modules")
+    merged()
+    write("packages/core/label", "other")
+    assert passes(cli("gate", "--format", "json")) == (0, 1)
+    write("packages/core/label", "code"), edit("package.json", '"1"', '"2"')
+    assert cli("gate").code == 2
 
 
 def test_nor_may_the_challenger_run_on_mains_version(cli):

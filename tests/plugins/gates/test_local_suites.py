@@ -60,6 +60,14 @@ def test_that_holds_for_what_they_import_as_they_load(spawn):
     assert "passes 1 of 2" in spawn("gate", "--policy-from", "main").said
 
 
+@pytest.mark.parametrize("options", WITH_AND_WITHOUT_POLICY)
+def test_a_plugin_imports_the_modules_beside_it(spawn, options):
+    edit("ours.py", "sys.path.insert(0, str(pathlib.Path(__file__).parent))", "")
+    merged()
+    edit("app/kinds.py", "KNOWN = 1", "KNOWN = 3")
+    assert passes(spawn("gate", *JSON, *options, PYTHONPATH="")) == (3, 1)
+
+
 def test_without_a_policy_the_changes_scorer_scores_both_sides(spawn):
     edit("app/grade.py", "a is b", "True")
     assert passes(spawn("gate", *JSON)) == (3, 3)
