@@ -42,7 +42,8 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
 def cli(capfd, monkeypatch):
     """The installed `benchgate` entry point, called in this process."""
     [script] = entry_points(group="console_scripts", name="benchgate")
-    handler, threshold = signal.getsignal(signal.SIGTERM), gc.get_threshold()
+    handlers = {ending: signal.getsignal(ending) for ending in (signal.SIGTERM, signal.SIGHUP)}
+    threshold = gc.get_threshold()
 
     def call(*arguments):
         monkeypatch.setattr(sys, "argv", ["benchgate", *map(str, arguments)])
@@ -53,7 +54,8 @@ def cli(capfd, monkeypatch):
         return ran
 
     yield call
-    signal.signal(signal.SIGTERM, handler)
+    for ending, handler in handlers.items():
+        signal.signal(ending, handler)
     gc.set_threshold(*threshold)
 
 

@@ -38,7 +38,7 @@ def routed(*groups):
             }
         for _ in range(number):
             outcomes.append(
-                Outcome(f"r{len(outcomes):03}", STATUSES[letter], 0, None, "d", "", values)
+                Outcome(name := f"r{len(outcomes):03}", STATUSES[letter], 0, None, name, "", values)
             )
     guards = ("confidently-wrong", "trusted-right", "label-loss")
     return Scorecard("route-bench", "router", outcomes, rules=("beats=10pt",), guards=guards)

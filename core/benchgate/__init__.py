@@ -3,25 +3,29 @@
 from ._change import RELABELLED, Change
 from ._convert import configure, structure
 from ._errors import BadInput, Hopeless, Refused, SubjectError, blamed_on, explain
+from ._evidence import units_of
 from ._files import Source, write_text
 from ._hooks import Reader, Writer, hookimpl
+from ._identity import Identity
 from ._job import Executor, Job
 from ._judge import describe, judge
 from ._metrics import with_metrics
 from ._pairing import Comparison, pair
+from ._plain import plain
 from ._plan import Plan
 from ._policy import Policy
 from ._project import config_in, find_config
-from ._provenance import provenance, redactor
+from ._provenance import provenance
 from ._registry import plugins
 from ._report import Report
 from ._rule import Rule, Trial
 from ._runner import Run, run
 from ._score import DEFAULT_TRUST, Score
-from ._scorecard import Definition, Outcome, Scorecard, Status, Usage, digest, unit_of
+from ._scorecard import Definition, Outcome, Scorecard, Status, Usage, digest
+from ._secrets import redactor
 from ._sections import Chart, Matrix, Ranges, Section, Table
-from ._store import dumps, load, save
-from ._subject import Spec, Subject
+from ._store import dumps, load, loads, save
+from ._subject import Function, Spec, Subject, within
 from ._suite import Ask, Case, Prompt, Reply, Result, Suite
 from ._verdict import Answer, Check, Verdict
 
@@ -38,7 +42,9 @@ __all__ = [
     "Comparison",
     "Definition",
     "Executor",
+    "Function",
     "Hopeless",
+    "Identity",
     "Job",
     "Matrix",
     "Outcome",
@@ -78,14 +84,17 @@ __all__ = [
     "hookimpl",
     "judge",
     "load",
+    "loads",
     "pair",
+    "plain",
     "plugins",
     "provenance",
     "redactor",
     "run",
     "save",
     "structure",
-    "unit_of",
+    "units_of",
     "with_metrics",
+    "within",
     "write_text",
 ]

@@ -6,16 +6,19 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import click
+from attrs import evolve
 
 from . import cli
 from ._errors import BadInput
 from ._files import Source
 from ._hooks import hookimpl
-from ._judge import describe, judge
+from ._journal import journal_path
+from ._judge import describe, judge, settings_read
 from ._plan import Plan
 from ._registry import plugins
 from ._runner import Run
-from ._store import load
+from ._scorecard import Scorecard
+from ._store import read
 from ._verdict import Answer
 from .text import printable
 
@@ -50,6 +53,12 @@ def _shard(_: click.Context, __: click.Parameter, given: str | None) -> tuple[in
 @click.option(
     "--shard", metavar="I/N", callback=_shard, help="Run the I-th of N parts, for `merge`."
 )
+@click.option(
+    "--depends",
+    metavar="PATTERN",
+    multiple=True,
+    help="Files, or a $VARIABLE, that must not change before --resume or `merge`.",
+)
 @cli.executor_option
 @cli.resume_option
 @cli.retry_option
@@ -63,6 +72,7 @@ def run_command(
     jobs: int,
     repeats: int,
     shard: tuple[int, int] | None,
+    depends: tuple[str, ...],
     executor: str | None,
     resume: bool,
     retry_errors: bool,
@@ -72,24 +82,29 @@ def run_command(
 
     Without --out, the scorecard goes to standard output, and the run cannot be resumed.
     """
-    cli.check_out(out, [cases, *cli.files_in(subject)])
+    cli.expect_card(out, [cases, *cli.files_in(subject)])
     is_kept = out is not None and (out.is_file() or not out.exists())
     if (resume or retry_errors) and not is_kept:
         raise BadInput("to resume a run, give the same --out file")
     plan = Plan.of(suite, cases, settings, repeats=repeats)
-    run = Run(plan, plan.job(subject, timeout), jobs=jobs, executor=executor, shard=shard)
+    job = evolve(plan.job(subject, timeout), depends=depends)
+    run = Run(plan, job, jobs=jobs, executor=executor, shard=shard)
     kept = (
-        run.kept_in(out, resume=resume, retry_errors=retry_errors)
+        run.kept_in(out, resume=resume, retry_errors=retry_errors, spare=True)
         if out and is_kept
         else nullcontext()
     )
-    with kept, cli.progress(run.subject) as advance:
-        card = run.finish(advance)
+    with kept:
+        cli.start_over_if_finished([run])
+        with cli.progress(run.subject) as advance:
+            card = run.finish(advance)
     cli.hand_over(card, out, is_saved=is_kept)
     # Among more shards than cases, some have nothing to do.
     if card.passed + card.failed or (shard and shard[0] > card.cases):
         return 0
-    cli.say("benchgate: no case was scored. Fix what is shown above, and run again.")
+    is_spared = out is not None and journal_path(out).exists()
+    spared = f" {out} was left as it was, and is out of date." if is_spared else ""
+    cli.say(f"benchgate: no case was scored. Fix what is shown above, and run again.{spared}")
     return Answer.REFUSED.exit_code
 
 
@@ -121,8 +136,8 @@ def judge_command(
     sources = [Source.named(path) for path in (new, base) if path]
     files = [source.path for source in sources]
     cli.check_out(out, files)
-    output, choices = cli.Output(format_name, out), _take_choices(settings)
-    cards = [load(path, **choices) for path in (new, base) if path]
+    output = cli.Output(format_name, out)
+    cards, settings = _loaded([new, base] if base else [new], settings, rules or None)
     # One file may hold two systems, as promptfoo's can.
     are_two = sources[0].choices != sources[-1].choices and cards[0].subject != cards[-1].subject
     if base and cli.same_file(*files) and not are_two:
@@ -133,12 +148,15 @@ def judge_command(
     return output.verdicts([verdict])
 
 
-def _take_choices(settings: dict[str, str]) -> dict[str, str]:
-    """Take out the settings that are for readers, and not for rules."""
-    keys = (
-        {key for reader in plugins().readers.values() for key in reader.choices} if settings else ()
-    )
-    return {key: settings.pop(key) for key in list(settings) if key in keys}
+def _loaded(
+    paths: list[Path], settings: dict[str, str], rules: tuple[str, ...] | None
+) -> tuple[list[Scorecard], dict[str, str]]:
+    """The cards, and the settings for the rules: all but those that only the readers declare."""
+    cards, choices = zip(*(read(path, settings) for path in paths), strict=True)
+    for_readers = {key for declared in choices for key in declared} & settings.keys()
+    if for_readers:
+        for_readers -= settings_read(list(cards), rules)
+    return list(cards), {key: value for key, value in settings.items() if key not in for_readers}
 
 
 @click.command("show")
@@ -151,7 +169,8 @@ def show_command(
 ) -> int:
     """Show a scorecard, with its suite's figures."""
     cli.check_out(out, [Source.named(file).path])
-    output, card = cli.Output(format_name, out), load(file, **_take_choices(settings))
+    output = cli.Output(format_name, out, of_a_card=True)
+    [card], settings = _loaded([file], settings, None)
     sections = describe(card, settings)
     output.write(lambda writer: writer.scorecard(card, sections))
     return 0

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ._secrets import redact
+
 if TYPE_CHECKING:
     from ._scorecard import Usage
 
@@ -32,6 +34,10 @@ class Hopeless(BadInput):
     """Raised by a subject with which no case can succeed, as with a bad key. It stops the run."""
 
 
+class NotAResult(TypeError, ValueError):
+    """A scorer gave what no answer could make right. It stops the run."""
+
+
 @contextmanager
 def blamed_on(place: object) -> Iterator[None]:
     """Put `place` before the message of any `BadInput` raised within."""
@@ -43,9 +49,9 @@ def blamed_on(place: object) -> Iterator[None]:
 
 def explain(error: BaseException) -> str:
     """An exception in a line. Ours speak for themselves; others need their type."""
-    if isinstance(error, BadInput | SubjectError):
-        return str(error)
-    return f"{type(error).__name__}: {error}".removesuffix(": ") + _where(error)
+    if isinstance(error, BadInput | SubjectError | NotAResult):
+        return redact(str(error))
+    return redact(f"{type(error).__name__}: {error}".removesuffix(": ")) + _where(error)
 
 
 def _where(error: BaseException) -> str:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from attrs import evolve
+
 from ._change import RELABELLED, Change
-from ._pairing import independent_cases
 from ._policy import is_guard, rule_of
 from ._scorecard import Scorecard, Status
 from ._verdict import Answer, Verdict
@@ -23,8 +24,8 @@ def everyday_rules(base: Scorecard, waived: set[str], counts_only: bool) -> list
     if base.change is None or not base.change.everyday:
         return []
     left_out = base.change.new | waived
-    mains = [o for o in base.outcomes if o.id not in left_out and o.status is not Status.SKIPPED]
-    rule = everyday_rule(base.change.everyday, int(independent_cases(mains)), counts_only)
+    mains = evolve(base, outcomes=(o for o in base.outcomes if o.id not in left_out))
+    rule = everyday_rule(base.change.everyday, int(mains.independent_cases), counts_only)
     return [rule, *filter(is_guard, base.rules)]
 
 

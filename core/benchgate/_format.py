@@ -9,10 +9,14 @@ from operator import attrgetter
 from typing import Any
 
 import msgspec
+from attrs import evolve
 
 from ._change import Change
 from ._errors import BadInput
+from ._plain import plain
 from ._scorecard import Definition, Outcome, Scorecard, Status, Usage
+from ._secrets import redact
+from ._suite import Result
 
 VERSION = 2
 _TOTALS = ("cases", "passed", "errors", "skipped")
@@ -74,15 +78,29 @@ class _Card(_Versioned, forbid_unknown_fields=True):
 _fields = attrgetter(*_Outcome.__struct_fields__)
 
 
-def encode_outcome(outcome: Outcome) -> bytes:
-    return _encode(_Outcome(*_fields(outcome)))
+class _Entry(msgspec.Struct, omit_defaults=True, gc=False):
+    """A line of a journal. Format 1 has a whole outcome there, whose other keys the plan holds."""
+
+    id: str
+    status: Status
+    repeat: int = 0
+    detail: str = ""
+    values: Mapping[str, Any] = msgspec.field(default_factory=dict)
+    usage: Usage | None = None
+    touched: Mapping[str, Mapping[str, str]] = msgspec.field(default_factory=dict)
 
 
-def decode_outcome(line: bytes) -> Outcome:
+def encode_entry(name: str, repeat: int, status: Status, *result: Any) -> bytes:
+    return _encode(_Entry(name, status, repeat, *result)) + b"\n"
+
+
+def decode_entry(line: bytes) -> tuple[str, int, Result]:
     try:
-        return Outcome(*msgspec.structs.astuple(msgspec.json.decode(line, type=_Outcome)))
+        found = msgspec.json.decode(line, type=_Entry)
     except msgspec.DecodeError as error:
         raise BadInput(f"an outcome is damaged: {error}") from None
+    result = Result(found.status, found.detail, found.values, found.usage, touched=found.touched)
+    return found.id, found.repeat, result
 
 
 def decode(text: str) -> Scorecard:
@@ -123,6 +141,25 @@ def _require_finite(metrics: Mapping[str, float]) -> None:
 
 
 def encode(card: Scorecard) -> str:
+    text = _encoded(card)
+    if redact(text) == text:
+        return text
+    # Field by field, since a weak password may spell a key, a status or a part of an id.
+    outcomes = (evolve(o, detail=redact(o.detail), values=plain(o.values)) for o in card.outcomes)
+    origin, definition = plain(card.provenance), card.definition
+    definition = evolve(definition, settings=plain(definition.settings))
+    return _encoded(
+        evolve(
+            card,
+            subject=redact(card.subject),
+            outcomes=outcomes,
+            definition=definition,
+            provenance=origin,
+        )
+    )
+
+
+def _encoded(card: Scorecard) -> str:
     """One outcome a line, so that `diff` and `grep` work on it."""
     # msgspec would write these as null, which no release could read back.
     _require_finite(card.metrics)
@@ -146,5 +183,5 @@ def encode(card: Scorecard) -> str:
     if card.change is not None:
         head["change"] = card.change
     top = msgspec.json.format(_encode(head)).removesuffix(b"\n}")
-    outcomes = b",\n    ".join(map(encode_outcome, card.outcomes))
+    outcomes = b",\n    ".join(_encode(_Outcome(*_fields(outcome))) for outcome in card.outcomes)
     return (b'%b,\n  "outcomes": [\n    %b\n  ]\n}\n' % (top, outcomes)).decode()

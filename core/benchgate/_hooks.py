@@ -46,6 +46,13 @@ class Writer(ABC):
     suffixes: ClassVar[tuple[str, ...]] = ()
     # A variable that may name a file, to which every verdict is then appended in this form.
     appends_to: ClassVar[str | None] = None
+    # It passes every text through `printable`, or else its whole output is redacted for it.
+    redacts: ClassVar[bool] = False
+
+    @classmethod
+    def wrote(cls, text: str) -> bool | None:
+        """Whether this is its own earlier output, which `--out` may replace. None: unknown."""
+        return None
 
     def __init__(self, terminal: bool = False) -> None:
         self.terminal = terminal

@@ -1,20 +1,28 @@
 """Score cases against a subject, in whichever process an executor chooses."""
 
-import math
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from functools import partial
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 from typing import Any, ClassVar
 
 from attrs import frozen
 
-from ._errors import Hopeless, SubjectError, explain
+from ._errors import BadInput, Hopeless, NotAResult, SubjectError, explain
+from ._identity import DATA
+from ._journal import Appender
+from ._plain import plain
 from ._scorecard import Status, Usage
+from ._secrets import redactor
 from ._sources import declared
 from ._subject import Function, Spec, Subject
 from ._suite import Case, Reply, Result, Suite
+from ._touched import Touched
+from .text import one_line
+
+# How the detail of an error starts when the subject is not to blame.
+SCORER_BROKE = "the scorer broke"
 
 
 @frozen
@@ -28,16 +36,25 @@ class Job:
     timeout: float
     # What else makes the subject what it is: patterns of files, and `$NAME` for a variable.
     depends: tuple[str, ...] = ()
+    # Set by the runner: where each result goes before the next case is asked, and the files that
+    # the subject names, if what it touches is to be reported.
+    journal: Path | None = None
+    named: Sequence[Path] | None = None
 
     @property
     def is_imported(self) -> bool:
         """Whether opening the subject runs a user's Python code."""
-        return self.kind is Function and isinstance(self.subject, Spec)
+        return issubclass(self.kind, Function) and isinstance(self.subject, Spec)
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether that code runs where we can see which files it opens."""
+        return self.is_imported and not self.suite.keeps_time
 
     @property
     def usual_executor(self) -> str:
         """Code that we import could hang, or end our process with exit code 0: keep it apart."""
-        return "process" if self.is_imported and not self.suite.keeps_time else "inline"
+        return "process" if self.is_watched else "inline"
 
     def sources(self) -> list[str | bytes]:
         """What the subject is made of, as far as can be told without running it."""
@@ -48,33 +65,73 @@ class Job:
     @contextmanager
     def open(self) -> Iterator[Callable[[Case], Result]]:
         """Give a function that scores a case. Only Ctrl-C and `Hopeless` get past it."""
-        with closing(self.suite.open(self)) as subject:
-            yield partial(self._score, subject)
+        with ExitStack() as stack:
+            yield _Scorer(self, stack).score
 
-    def _score(self, subject: Subject, case: Case) -> Result:
+
+class _Scorer:
+    def __init__(self, job: Job, stack: ExitStack) -> None:
+        self._suite, self._process = job.suite, os.getpid()
+        root = job.subject.root if isinstance(job.subject, Spec) else Path()
+        watches = job.named is not None and job.is_watched
+        self._touched = Touched(root, job.named or (), audits=watches)
+        with self._touched:
+            self._subject = stack.enter_context(closing(job.suite.open(job)))
+        self._leave_if_forked()
+        self._touched.part = DATA
+        if isinstance(self._subject, Function):
+            self._subject.timeout = job.timeout
+        # As it loaded, the subject may have put its keys in the environment.
+        redactor()
+        self._journal = stack.enter_context(closing(Appender(job.journal)))
+
+    def score(self, case: Case) -> Result:
         spent: list[Usage] = []
+        raised: list[BaseException] = []
 
         def ask(*inputs: Any) -> Reply:
-            reply = subject.ask(case, *inputs)
+            try:
+                with self._touched:
+                    reply = self._subject.ask(case, *inputs)
+            except BaseException as error:
+                self._leave_if_forked(error)
+                raised.append(error)
+                raise
             if reply.usage:
                 spent.append(reply.usage)
-            if reply.exit_code and not self.suite.accepts_exit(reply):
+            if reply.exit_code and not self._suite.accepts_exit(reply):
                 raise SubjectError(f"exit code {reply.exit_code}: {reply.stderr}".rstrip(": "))
             return reply
 
         try:
-            result = self.suite.score(case, ask)
+            result = self._suite.score(case, ask)
             if not isinstance(result, Result):
-                raise TypeError(f"{self.suite.name} must score a case as a Result")
-            if not (result.detail or result.values or spent):
-                return result
-            detail, usage = plain(str(result.detail)), result.usage or _total(spent)
-            return Result(result.status, detail, plain(result.values), usage)
+                raise NotAResult(f"{self._suite.name} must score a case as a Result")
+            status, detail = result.status, result.detail and str(result.detail)
+            values = plain(result.values) if result.values else {}
+            usage = result.usage or _total(spent)
         except (KeyboardInterrupt, Hopeless):
             raise
+        except NotAResult as error:
+            raise Hopeless(
+                f"the scorer of {self._suite.name} is broken: {explain(error)}"
+            ) from None
         except BaseException as error:
             spent += [error.usage] if isinstance(error, SubjectError) and error.usage else []
-            return Result(Status.ERROR, plain(explain(error)), usage=_total(spent))
+            status, detail, values, usage = Status.ERROR, explain(error), {}, _total(spent)
+            if not raised and not isinstance(error, SubjectError | BadInput):
+                detail = f"{SCORER_BROKE}: {detail}"
+        self._leave_if_forked()
+        detail = plain(one_line(detail)) if detail else ""
+        touched = self._touched.news()
+        is_kept = self._journal.add(case, status, detail, values, usage, touched)
+        return Result(status, detail, values, usage, touched=touched, is_journalled=is_kept)
+
+    def _leave_if_forked(self, ending: BaseException | None = None) -> None:
+        """A subject's child that comes back to us would answer its case a second time."""
+        if os.getpid() != self._process:
+            code = ending.code if isinstance(ending, SystemExit) else ending
+            os._exit(code if isinstance(code, int) else int(code is not None))
 
 
 class Executor(ABC):
@@ -91,30 +148,9 @@ class Executor(ABC):
         """Yield each case's index with its result, in any order. One left out is `pending`."""
 
 
-def plain(value: Any) -> Any:
-    """`value` as JSON will give it back. Checked case by case, so that one NaN costs one case."""
-    if type(value) is str:
-        # A lone surrogate, as in an undecodable file name, is not valid in UTF-8.
-        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
-    if value is None or type(value) in (int, bool):
-        return value
-    if isinstance(value, float):
-        if not math.isfinite(value):
-            raise ValueError(f"a scorecard cannot hold {value}")
-        return float(value)
-    if isinstance(value, (dict, Mapping)):
-        return {plain(str(key)): plain(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [plain(item) for item in value]
-    if isinstance(value, str | os.PathLike):
-        return plain(str(value))
-    if hasattr(value, "tolist"):
-        return plain(value.tolist())
-    raise TypeError(f"a scorecard cannot hold a value of type {type(value).__name__}")
-
-
 def _total(spent: list[Usage]) -> Usage | None:
     if not spent:
         return None
     inputs, outputs = sum(u.input_tokens for u in spent), sum(u.output_tokens for u in spent)
-    return Usage(inputs, outputs, spent[-1].model)
+    models = sorted({plain(usage.model) for usage in spent if usage.model})
+    return Usage(inputs, outputs, ", ".join(models) or None)

@@ -1,132 +1,210 @@
-"""The journal of an unfinished run: a header, then one outcome a line, as each finishes."""
+"""The journal of an unfinished run: a header, then one result a line, as each finishes.
+
+The process that gets a result appends it, before it asks for the next. Of two lines for one
+case, the later holds. While a journal exists, even an empty one, its scorecard is not accepted.
+"""
 
 import fcntl
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import FileIO
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-from ._errors import BadInput, Refused, blamed_on
-from ._files import Source
-from ._scorecard import Outcome, Status
+from ._errors import BadInput, Hopeless, Refused, blamed_on
+from ._plain import encodable
+from ._scorecard import Status, Usage
+from ._suite import Case, Result
 
-VERSION = 1
+VERSION = 2
+# A case's id and repeat, and its result.
+Entry = tuple[str, int, Result]
 
 
 def journal_path(card: Path) -> Path:
     return Path(f"{card.resolve()}.journal")
 
 
+def outdate(card: Path) -> None:
+    """Keep an earlier scorecard from standing in for a run that may never start."""
+    if card.is_file():
+        try:
+            journal_path(card).open("ab").close()
+        except OSError as error:
+            raise BadInput(f"{card}: cannot be written: {error.strerror}") from None
+
+
+def vouch_for(card: Path) -> None:
+    """Undo `outdate`."""
+    with suppress(OSError):
+        if not (path := journal_path(card)).stat().st_size:
+            path.unlink()
+
+
+class Appender:
+    """Adds results to a journal, unless there is none, or it is on another machine."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._file: FileIO | None = None
+        if path is not None:
+            from ._format import encode_entry
+
+            self._encode = encode_entry
+            with suppress(OSError):
+                self._file = FileIO(os.open(path, os.O_WRONLY | os.O_APPEND), "a")
+        self._path = path
+
+    def add(
+        self,
+        case: Case,
+        status: Status,
+        detail: str,
+        values: Mapping[str, Any],
+        usage: Usage | None,
+        touched: Mapping[str, Mapping[str, str]],
+    ) -> bool:
+        """Whether it was added. Raises `Hopeless` if it should have been."""
+        if self._file is None:
+            return False
+        line = self._encode(encodable(case.id), case.repeat, status, detail, values, usage, touched)
+        _write(self._file, line, self._path)
+        return True
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+
+def _write(file: FileIO, data: bytes, path: Path | None) -> None:
+    try:
+        while data:
+            data = data[file.write(data) :]
+    except OSError as error:
+        raise Hopeless(
+            f"{path}: cannot be written: {error.strerror}. Mend that, and run again with --resume."
+        ) from None
+
+
 class Journal:
-    def __init__(self, file: FileIO, terms: Mapping[str, str]) -> None:
-        from . import _format
+    """Locked for as long as it is open."""
 
-        self._file, self._terms, self._format = file, terms, _format
-        self._is_ours = False
-        self.kept: list[Outcome] = []
+    def __init__(self, path: Path) -> None:
+        self.path, self.was_there = path, path.exists()
+        self._file = _locked(path)
+        self._earlier: Path | None = None
+        self._start: int | None = None
 
-    def resume(self, card: Path, *, was_begun: bool) -> None:
-        """Keep what this journal holds, or else what a finished run left in `card`."""
+    def read(self) -> tuple[dict[str, Any], list[Entry]] | None:
+        """The header and the entries; None if it is empty."""
+        from ._format import decode_entry
+
         self._file.seek(0)
         # A kill or a full disk may have cut the last line.
-        *lines, cut = self._file.readall().split(b"\n")
-        if lines:
-            with blamed_on(self._file.name):
-                self._require_same(_header(lines[0]))
-                self.kept = [self._format.decode_outcome(line) for line in lines[1:]]
-            self._file.truncate(self._file.tell() - len(cut))
-            self._is_ours = True
-        elif card.exists():
-            with blamed_on(card):
-                found = self._format.decode(Source(card).text)
-                shard = found.provenance.get("shard")
-                terms = {
-                    **found.provenance.get("fingerprint", {}),
-                    "shard": str(shard and tuple(shard)),
-                }
-                # A run that stopped before its first outcome was to replace this card.
-                if was_begun and terms != self._terms:
-                    return
-                self._require_same(terms)
-            self.kept = [o for o in found.outcomes if o.status is not Status.PENDING]
+        *lines, _ = self._file.readall().split(b"\n")
+        if not lines:
+            return None
+        with blamed_on(self.path):
+            return _header(lines[0]), list(map(decode_entry, lines[1:]))
 
-    def _require_same(self, terms: Mapping[str, object]) -> None:
-        if changed := [part for part in self._terms if terms.get(part) != self._terms[part]]:
-            raise BadInput(
-                f"cannot be resumed, since the {' and the '.join(changed)} changed. "
-                "Undo that, or run afresh without --resume."
-            )
-
-    def add(self, outcome: Outcome) -> None:
-        data = self._format.encode_outcome(outcome) + b"\n"
-        try:
-            if not self._is_ours:
-                data = self._begun() + data
-            while data:
-                data = data[self._file.write(data) :]
-        except OSError as error:
-            raise BadInput(
-                f"{self._file.name}: cannot be written: {error.strerror}. "
-                "Mend that, and run again with --resume."
-            ) from None
-
-    def _begun(self) -> bytes:
-        """Only now, so that a run which cannot start leaves an earlier journal as it was."""
+    def begin(self, header: Mapping[str, Any], entries: list[Entry], *, keep_earlier: bool) -> None:
+        """Start anew with these. What it held is set aside, at least until they are written."""
         self._file.seek(0)
         if earlier := self._file.readall():
-            names = (Path(f"{self._file.name}.previous{n or ''}") for n in count())
-            next(name for name in names if not name.exists()).write_bytes(earlier)
+            names = (Path(f"{self.path}.previous{n or ''}") for n in count())
+            self._earlier = next(name for name in names if not name.exists())
+            with FileIO(self._earlier, "x") as aside:
+                _write(aside, earlier, self._earlier)
         self._file.truncate(0)
-        self._is_ours = True
-        header = json.dumps({"journal": VERSION, **self._terms}).encode()
-        return b"\n".join([header, *map(self._format.encode_outcome, self.kept), b""])
+        top = json.dumps({"journal": VERSION, **header}).encode() + b"\n"
+        _write(self._file, b"".join([top, *map(_line, entries)]), self.path)
+        self._start = self._file.tell()
+        if self._earlier and not keep_earlier:
+            self._earlier.unlink()
+            self._earlier, self._start = None, None
+
+    def add(self, entry: Entry) -> None:
+        _write(self._file, _line(entry), self.path)
+
+    @property
+    def is_gone(self) -> bool:
+        """As when a subject runs `make clean`."""
+        return not os.fstat(self._file.fileno()).st_nlink
+
+    def reopen(self) -> None:
+        self._file.close()
+        self._file = _locked(self.path)
+
+    def undo_if_unused(self) -> None:
+        """A run that could not start leaves an earlier journal as it was."""
+        if self._start == os.fstat(self._file.fileno()).st_size:
+            self._file.truncate(0)
+            if self._earlier:
+                _write(self._file, self._earlier.read_bytes(), self.path)
+                self._earlier.unlink()
+
+    def close(self) -> None:
+        self._file.close()
 
 
-def _header(line: bytes) -> Mapping[str, object]:
+def _line(entry: Entry) -> bytes:
+    from ._format import encode_entry
+
+    name, repeat, found = entry
+    return encode_entry(
+        name, repeat, found.status, found.detail, found.values, found.usage, found.touched
+    )
+
+
+def _locked(path: Path) -> FileIO:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = FileIO(str(path), "a+")
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be written: {error.strerror}") from None
+    with suppress(BlockingIOError):
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # The run that held the lock may have finished, and removed this file.
+        if os.fstat(file.fileno()).st_nlink:
+            return file
+    file.close()
+    raise BadInput(
+        f"{path.with_suffix('')}: another run is writing it; wait, or choose another file"
+    )
+
+
+def _header(line: bytes) -> dict[str, Any]:
     try:
         header = dict(json.loads(line))
     except (ValueError, TypeError, RecursionError):
         header = {}
+    if header.get("journal") == 1:
+        shard = header.pop("shard", None)
+        terms = {part: found for part, found in header.items() if part != "journal"}
+        return {"fingerprint": terms, "shard": [*map(int, re.findall(r"\d+", str(shard)))] or None}
     if header.get("journal") != VERSION:
         raise BadInput("is not a journal that this release can read; upgrade, or run afresh")
     return header
 
 
 @contextmanager
-def journal_for(card: Path, terms: Mapping[str, str], *, resume: bool) -> Iterator[Journal]:
-    """Locked while the block lasts, and removed if it ends well."""
-    path = journal_path(card)
+def journal_for(card: Path) -> Iterator[Journal]:
+    journal = Journal(journal_path(card))
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        is_new, file = not path.exists(), FileIO(str(path), "a+")
-    except OSError as error:
-        raise BadInput(f"{path}: cannot be written: {error.strerror}") from None
-    with file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            # The run that held the lock may have finished, and removed this file.
-            if not os.fstat(file.fileno()).st_nlink:
-                raise BlockingIOError
-        except BlockingIOError:
-            raise BadInput(
-                f"{card}: another run is writing it; wait, or choose another file"
-            ) from None
-        try:
-            journal = Journal(file, terms)
-            if resume:
-                journal.resume(card, was_begun=not is_new)
-            yield journal
-        except Refused:
-            # These outcomes are not the subject's own, and must be neither resumed nor replaced
-            # by those of an earlier run.
-            card.unlink(missing_ok=True)
-            path.unlink()
-            raise
-        except BadInput:
-            if is_new and not path.stat().st_size:
-                path.unlink()
-            raise
-        path.unlink()
+        yield journal
+    except Refused:
+        # These outcomes are not the subject's own, and must be neither resumed nor replaced by
+        # those of an earlier run.
+        card.unlink(missing_ok=True)
+        journal.path.unlink(missing_ok=True)
+        raise
+    except BadInput:
+        journal.undo_if_unused()
+        if not card.exists():
+            vouch_for(card)
+        raise
+    finally:
+        journal.close()

@@ -10,7 +10,7 @@ from ._change import RELABELLED, Change
 from ._errors import BadInput, Refused, blamed_on
 from ._everyday import change_notes, default_notes, everyday_rules
 from ._metrics import repeats_table
-from ._pairing import require_finished, require_same_suite
+from ._pairing import require_finished, require_same_suite, require_two_runs
 from ._policy import Policy
 from ._registry import plugins
 from ._rule import Rule, Trial
@@ -43,6 +43,7 @@ def judge(
     try:
         if base is not None:
             require_same_suite(card, base)
+            require_two_runs(card, base)
         cards = [card] if base is None else [card, base]
         everyday = everyday_rules(base, waived, counts_only) if base else []
         policy = _policy(rules, settings, cards, everyday)
@@ -72,6 +73,16 @@ def judge(
     return evolve(verdict, notes=tuple(notes))
 
 
+def settings_read(cards: list[Scorecard], rules: Sequence[str] | None) -> set[str]:
+    """The settings that the rules for these cards declare."""
+    everyday = [rule for card in cards[1:] for rule in everyday_rules(card, set(), False)]
+    try:
+        in_force = Policy.without_settings(rules, **_standing(cards, everyday)).rules
+    except Refused:
+        return set()
+    return {key for rule in in_force for key in rule.settings}
+
+
 def describe(card: Scorecard, settings: Mapping[str, Any] | None = None) -> tuple[Section, ...]:
     """The sections that the card's suite draws for it; none if that suite is not installed."""
     try:
@@ -86,13 +97,15 @@ def _policy(
     cards: list[Scorecard],
     everyday: Sequence[str] = (),
 ) -> Policy:
+    return Policy.of(rules, settings or {}, **_standing(cards, everyday))
+
+
+def _standing(cards: list[Scorecard], everyday: Sequence[str]) -> dict[str, Sequence[str]]:
     """Both cards have a say, so that a challenger cannot shed the baseline's guards."""
-    return Policy.of(
-        rules,
-        settings or {},
-        defaults=everyday or [rule for card in cards for rule in card.rules],
-        guards=[guard for card in cards for guard in card.guards],
-    )
+    return {
+        "defaults": everyday or [rule for card in cards for rule in card.rules],
+        "guards": [guard for card in cards for guard in card.guards],
+    }
 
 
 def _listed(card: Scorecard, change: Change) -> tuple[int, int]:
@@ -231,7 +244,7 @@ def _caveats(trial: Trial) -> Iterator[str]:
         yield "Cases were matched by id alone: the files do not record their content."
     if trial.comparison.evidence[0] < 0.99 * trial.comparison.cases:
         units = count(round(trial.comparison.evidence[0]), "independent case")
-        yield f"With their repeats and groups, these cases weigh as much as {units}."
+        yield f"With their repeats, groups and copies, these cases weigh as much as {units}."
 
 
 def _covered(waiver: str, base: Scorecard | None) -> str:

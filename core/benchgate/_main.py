@@ -12,6 +12,7 @@ import click
 
 from ._errors import BadInput, Refused, explain
 from ._registry import plugins
+from ._secrets import redactor
 from ._verdict import Answer
 from .cli import say
 
@@ -41,6 +42,10 @@ def benchgate() -> None:
 def main() -> NoReturn:
     # A cancelled CI job then unwinds like Ctrl-C, and leaves no subject running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # So does a closed terminal, unless under nohup.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    redactor()
     for name in _HOOK_VARIABLES:
         os.environ.pop(name, None)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -58,7 +63,8 @@ def _exit_code() -> int:
     try:
         return int(benchgate.main(prog_name="benchgate", standalone_mode=False) or 0)
     except click.ClickException as error:
-        error.show()
+        error.show(shown := io.StringIO())
+        say(shown.getvalue().rstrip())
     except BadInput as error:
         say(f"benchgate: {error}")
     except Refused as refusal:
@@ -70,6 +76,8 @@ def _exit_code() -> int:
     # SystemExit too: a plugin's `sys.exit(0)` must not read as a pass.
     except BaseException as error:
         if os.environ.get("BENCHGATE_DEBUG"):
-            sys.excepthook(type(error), error, error.__traceback__)
+            import traceback
+
+            say("".join(traceback.format_exception(error)).rstrip())
         say(f"benchgate: broke with {explain(error)}. BENCHGATE_DEBUG=1 shows where.")
     return BAD_INPUT

@@ -6,7 +6,7 @@ from collections import Counter
 from attrs import evolve
 
 from ._errors import explain
-from ._job import plain
+from ._plain import plain
 from ._scorecard import Scorecard, Status
 from ._sections import Table
 from ._suite import Suite

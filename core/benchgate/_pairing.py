@@ -1,7 +1,7 @@
 """Pair two pass/fail scorecards case by case, or refuse to."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
 from operator import attrgetter, ne
 
@@ -74,6 +74,13 @@ def require_same_suite(card: Scorecard, base: Scorecard) -> None:
         )
 
 
+def require_two_runs(card: Scorecard, base: Scorecard) -> None:
+    if card.is_same_run(base):
+        raise Refused(
+            "both scorecards are of one and the same run. Give the baseline's own scorecard."
+        )
+
+
 def require_finished(card: Scorecard, side: str) -> None:
     if card.pending:
         raise Refused(
@@ -140,26 +147,15 @@ def _only_in(card: Scorecard, other: Scorecard, side: str) -> str:
 def _independent(
     card: Scorecard, gained: list[Outcome], lost: list[Outcome]
 ) -> tuple[float, float, float]:
-    """Net each case or group, and divide by the typical size of one, so that copies add nothing."""
-    if not any(o.repeat or o.group is not None for o in card.outcomes):
+    """Net each unit, and divide by the typical size of one, so that copies add nothing."""
+    if card.units is None:
         return card.counted, len(gained), len(lost)
-    counted = [o for o in card.outcomes if o.status is not Status.SKIPPED]
-    nets = Counter(o.unit for o in gained)
-    nets.subtract(o.unit for o in lost)
+    unit_of = dict(zip(map(id, card.outcomes), card.units, strict=True))
+    nets = Counter(unit_of[id(outcome)] for outcome in gained)
+    nets.subtract(unit_of[id(outcome)] for outcome in lost)
     up, down = (+nets).total(), (-nets).total()
     step = max(
-        _typical_size(counted),
+        card.counted / card.independent_cases,
         sum(net * net for net in nets.values()) / max(up + down, 1),
     )
     return card.counted / step, up / step, down / step
-
-
-def independent_cases(outcomes: Sequence[Outcome]) -> float:
-    """How many cases these weigh, once repeats and groups are allowed for."""
-    return len(outcomes) / _typical_size(outcomes) if outcomes else 0
-
-
-def _typical_size(outcomes: Sequence[Outcome]) -> float:
-    """The size of the unit that an outcome is in, on average."""
-    sizes = Counter(outcome.unit for outcome in outcomes)
-    return sum(size * size for size in sizes.values()) / len(outcomes)

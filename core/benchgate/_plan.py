@@ -7,7 +7,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
-from attrs import frozen
+from attrs import field, frozen
 
 from ._convert import configure
 from ._errors import BadInput, blamed_on
@@ -32,6 +32,8 @@ class Plan:
     digests: Sequence[str]
     root: Path
     repeats: int = 1
+    # As the user gave them.
+    settings: Mapping[str, Any] = field(factory=dict)
 
     def __attrs_post_init__(self) -> None:
         if self.repeats < 1 or self.repeats * len(self.cases) > _MOST_OUTCOMES:
@@ -58,9 +60,8 @@ class Plan:
         if cases is not None and not (root / cases).exists():
             raise BadInput(f"{root / cases}: cannot be read: there is no such file or folder")
         listed = configured.cases(None if cases is None else root / cases)
-        return cls(
-            configured, *_checked(list(listed), cases or kind.name), root.absolute(), repeats
-        )
+        checked, digests = _checked(list(listed), cases or kind.name)
+        return cls(configured, checked, digests, root.absolute(), repeats, dict(settings or {}))
 
     def job(self, subject: str | Callable[..., Any], timeout: float | None = None) -> Job:
         timeout = self.suite.timeout if timeout is None else timeout
@@ -75,7 +76,7 @@ class Plan:
         prefix, colon, target = subject.partition(":")
         if colon and prefix in kinds:
             prompt = self.suite.prompt(self.cases) if kinds[prefix].needs_prompt else None
-            spec = Spec(target, self.root, timeout, prompt=prompt)
+            spec = Spec(target, self.root, timeout, prompt=prompt, repeats=self.repeats)
             return Job(self.suite, subject, kinds[prefix], spec, timeout)
         if _PYTHON_SPEC.fullmatch(subject):
             return Job(self.suite, subject, Function, Spec(subject, self.root, timeout), timeout)

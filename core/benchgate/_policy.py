@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ._errors import BadInput, Refused, blamed_on
 from ._registry import plugins
@@ -29,10 +29,19 @@ class Policy:
         guards: Iterable[str],
     ) -> Self:
         """Raise `BadInput` for the user's mistakes, and `Refused` for a suite's missing rule."""
+        policy = cls.without_settings(asked, defaults=defaults, guards=guards)
+        return evolve(policy, settings=_parsed(settings, policy.rules))
+
+    @classmethod
+    def without_settings(
+        cls, asked: Sequence[str] | None, *, defaults: Iterable[str], guards: Iterable[str]
+    ) -> Self:
         if asked is not None and not asked:
             raise BadInput("the list of rules is empty; name a rule, or leave the list out")
         specs = [asked] if isinstance(asked, str) else dict.fromkeys(asked or ())
         named = [rule_of(spec) for spec in specs]
+        for rule in named:
+            rule.is_named = True
         deciding = [rule for rule in named if not rule.guard] or _required(defaults)
         if all(rule.guard for rule in deciding):
             raise Refused("the scorecard names no default rule. Give one with --rule.")
@@ -49,12 +58,12 @@ class Policy:
             if rule.name == guard.name and rule.spec not in (guard.spec, guard.name)
         )
         is_default = all(rule.guard for rule in named)
-        return cls(tuple(rules), _parsed(settings, rules), notes, is_default)
+        return cls(tuple(rules), {}, notes, is_default)
 
     @property
     def counts_passes(self) -> bool:
         """False where a rule aligns its own rows, which are then not passes and failures."""
-        return all(rule.guards for rule in self.rules)
+        return all(rule.guards or rule.guard for rule in self.rules)
 
     @property
     def everyday(self) -> bool:

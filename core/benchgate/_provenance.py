@@ -1,20 +1,12 @@
-"""What a scorecard records of its surroundings, and what it must not."""
+"""What a scorecard records of its surroundings."""
 
 import os
 import re
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ._registry import plugins
-from ._sources import contents
-
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
-_SHORTEST_SECRET = 8
-_SHORTEST_END = 16
-_SCRIPTS = ("js", "mjs", "cjs", "ts", "sh", "rb", "pl", "lua", "php", "go", "rs", "java")
-_BLANK = "[redacted]"
+from ._sources import SCRIPTS, contents
 
 
 def provenance(root: Path) -> dict[str, Any]:
@@ -23,6 +15,7 @@ def provenance(root: Path) -> dict[str, Any]:
 
     commit, dirty = _git_state(root)
     return {
+        "run": os.urandom(8).hex(),
         "commit": commit,
         "dirty": dirty,
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -31,16 +24,33 @@ def provenance(root: Path) -> dict[str, Any]:
     }
 
 
+def uncommitted_files(root: Path) -> list[Path]:
+    """The tracked files that were edited, and the untracked scripts."""
+    top = _git(root, "rev-parse", "--show-cdup")
+    edited = _git(root, "diff", "--name-only", "--no-renames", "--no-relative", "-z", "HEAD")
+    scripts = _untracked_scripts(root)
+    if top is None or edited is None or scripts is None:
+        # What cannot be seen must not be taken for the same.
+        return [root / os.urandom(8).hex()]
+    names = filter(None, os.fsdecode(edited).split("\0"))
+    return [*(root / os.fsdecode(top).strip() / name for name in names), *scripts]
+
+
+def _untracked_scripts(root: Path) -> list[Path] | None:
+    """We follow the imports of Python alone."""
+    listing = ["ls-files", "-zo", "--exclude-standard", "-xnode_modules", "-xsite-packages"]
+    found = _git(root, *listing, "--", *(f"*{ending}" for ending in SCRIPTS - {".py"}))
+    if found is None:
+        return None
+    return [root / os.fsdecode(name) for name in found.split(b"\0") if name]
+
+
 def uncommitted(root: Path, but: Path | None) -> list[str | bytes]:
-    """The edits to tracked files, and the untracked scripts, whose imports we cannot follow."""
+    """The same, as format 1 digests them."""
     own = [f":(exclude,literal){but}"] if but and but.is_relative_to(root.resolve()) else []
     edits = _git(root, "diff", "--no-ext-diff", "--full-index", "HEAD", "--", ":/", *own)
-    untracked = ["ls-files", "-zo", "--exclude-standard", "-xnode_modules", "-xsite-packages"]
-    scripts = _git(root, *untracked, "--", *(f"*.{suffix}" for suffix in _SCRIPTS))
-    if edits is None or scripts is None:
-        # What cannot be seen must not be taken for the same.
+    if edits is None or (files := _untracked_scripts(root)) is None:
         return [os.urandom(16)]
-    files = [root / os.fsdecode(name) for name in scripts.split(b"\0") if name]
     return [edits, *contents(files, root)] if edits or files else []
 
 
@@ -60,22 +70,3 @@ def _git_state(root: Path) -> tuple[str | None, bool | None]:
     commit = re.search(rb"# branch\.oid ([0-9a-f]+)", status)
     dirty = any(not line.startswith(b"#") for line in status.splitlines())
     return commit[1].decode() if commit else None, dirty
-
-
-def redactor() -> Callable[[str], str]:
-    """A function that blanks the environment's secrets, which error messages like to quote."""
-    secrets = [
-        value
-        for name, value in os.environ.items()
-        if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET
-    ]
-    return partial(_redact, sorted(secrets, key=len, reverse=True))
-
-
-def _redact(secrets: list[str], text: str) -> str:
-    for secret in secrets:
-        # A message that was shortened may hold just one end of it.
-        if secret[:_SHORTEST_END] in text or secret[-_SHORTEST_END:] in text:
-            for size in range(len(secret), min(len(secret), _SHORTEST_END) - 1, -1):
-                text = text.replace(secret[:size], _BLANK).replace(secret[-size:], _BLANK)
-    return text

@@ -35,6 +35,8 @@ class Rule(ABC):
 
     def __init__(self, value: str | None = None) -> None:
         self.spec = self.name if value is None else f"{self.name}={value}"
+        # Whether the user asked for it. A standing guard may have nothing to check; this may not.
+        self.is_named = False
         self.parse(value)
 
     def parse(self, value: str | None) -> None:

@@ -9,21 +9,30 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from attrs import evolve
+
 from ._change import Change
-from ._errors import BadInput
+from ._code import code_digest
+from ._errors import BadInput, Hopeless
 from ._files import StrPath
-from ._job import Job, plain
-from ._journal import Journal, journal_for
+from ._fingerprint import Fingerprint
+from ._identity import Identity
+from ._job import SCORER_BROKE, Job
+from ._journal import Entry, Journal, journal_for
 from ._metrics import with_metrics
+from ._plain import encodable, plain
 from ._plan import Plan
-from ._provenance import provenance, redactor, uncommitted
+from ._provenance import provenance
 from ._registry import plugins
-from ._scorecard import Definition, Outcome, Scorecard, Status, digest
-from ._store import save
-from ._suite import Result, Suite
-from .text import one_line
+from ._resuming import earlier_part
+from ._scorecard import SCORED, Definition, Outcome, Scorecard, Status
+from ._secrets import redactor
+from ._store import save, would_lose
+from ._suite import Case, Result, Suite
+from .text import one_line, some
 
 # A subject that has given nothing but errors, for this many cases and seconds, is given up on.
+# So is a scorer that has broken on that many, however quickly.
 _TRIES, _PATIENCE = 5, 240
 _MOST_JOBS = 256
 Progress = Callable[[int, int], None]
@@ -59,89 +68,162 @@ class Run:
     ) -> None:
         if not 1 <= jobs <= _MOST_JOBS:
             raise BadInput(f"jobs must be from 1 to {_MOST_JOBS}, not {jobs}")
+        redactor()
         self._executor = plugins().executors.named(executor or job.usual_executor)
-        self._plan, self._job, self._jobs, self._shard = plan, job, jobs, shard
-        self._redact, self._started = redactor(), time.monotonic()
+        self._plan, self._job, self._jobs = plan, job, jobs
+        self._started = time.monotonic()
         self._outcomes: list[Outcome | None] = [None] * (len(plan.cases) * plan.repeats)
+        index, shards = shard or (1, 1)
+        self._own = range(index - 1, len(self._outcomes), shards)
         self._journal: Journal | None = None
         self._card: Scorecard | None = None
         self._out: Path | None = None
+        self._was_finished = self._journal_was_lost = False
         # A caller may rename the subject, and add to the provenance, before the run starts.
-        self.subject = plain(self._redact(job.name))
+        self.subject = plain(job.name)
         self.change: Change | None = None
         self.provenance = provenance(plan.root) | ({"shard": list(shard)} if shard else {})
+        if shard:
+            self.provenance["settings"] = plain(plan.settings)
 
     @cached_property
     def _definition(self) -> Definition:
         suite = self._plan.suite
         timed = {"timeout": float(self._job.timeout)} if suite.keeps_time else {}
-        return Definition(
-            suite.version, plain(suite.definition()) | timed, plain(suite.conditions())
-        )
+        conditions = plain(suite.conditions())
+        if code := code_digest(type(suite)):
+            conditions["the suite's code"] = code
+        return Definition(suite.version, plain(suite.definition()) | timed, conditions)
 
     @cached_property
-    def _fingerprint(self) -> dict[str, str]:
+    def _fingerprint(self) -> Fingerprint:
+        return Fingerprint(self._plan, self._job, self.subject, self._definition, self.provenance)
+
+    @cached_property
+    def identity(self) -> Identity:
         """What must be the same for two parts to be of one run."""
-        plan = self._plan
-        cases = zip(plan.cases, plan.digests, strict=True)
-        listed = "\n".join(f"{c.id!r} {content} {c.group!r} {c.must_pass}" for c, content in cases)
-        parts = {
-            "cases": digest(listed),
-            "settings": digest(plan.suite.name, self._definition.digest, plan.repeats),
-            "subject": digest(self.subject, *self._job.sources()),
-        }
-        # It stands for whatever the subject imports.
-        if commit := self.provenance["commit"]:
-            edits = uncommitted(plan.root, self._out) if self.provenance["dirty"] else []
-            parts["repository's code"] = digest(commit, *edits)
-        return parts
+        return self._fingerprint.identity(self._out)
 
     @contextmanager
     def kept_in(
-        self, out: Path, *, resume: bool = False, retry_errors: bool = False
+        self, out: Path, *, resume: bool = False, retry_errors: bool = False, spare: bool = False
     ) -> Iterator[None]:
-        """Journal each outcome beside `out`, and save the card there if the block ends well."""
+        """Journal each outcome beside `out`, and save the card there if the block ends well.
+
+        With `spare`, a run that scored nothing stays in the journal, and a good card in its place.
+        """
         self._out = out.resolve()
-        terms = self._fingerprint | {"shard": str(self._shard)}
-        with journal_for(out, terms, resume=resume or retry_errors) as journal:
-            slots = (
-                {plain(case.id): n * self._plan.repeats for n, case in enumerate(self._plan.cases)}
-                if journal.kept
-                else {}
-            )
-            for outcome in journal.kept:
-                again = retry_errors and outcome.status is Status.ERROR
-                self._outcomes[slots[outcome.id] + outcome.repeat] = None if again else outcome
-            if reused := sum(map(bool, self._outcomes)):
-                self.provenance["reused"] = reused
+        with journal_for(out) as journal:
             self._journal = journal
+            if resume or retry_errors:
+                self._resume(journal, out, retry_errors)
             yield
-            save(self.card(), out)
+            if not (spare and would_lose(out, self.card())):
+                save(self.card(), out)
+                journal.path.unlink(missing_ok=True)
+
+    def _resume(self, journal: Journal, out: Path, retry_errors: bool) -> None:
+        plan, shard = self._plan, self.provenance.get("shard")
+        if not (earlier := earlier_part(journal, out, self._fingerprint, shard)):
+            return
+        first = {encodable(case.id): n * plan.repeats for n, case in enumerate(plan.cases)}
+        for name, repeat, result in earlier.entries:
+            if name not in first or not 0 <= repeat < plan.repeats:
+                raise BadInput(f"{out}: its journal has a case that this run lacks; run afresh")
+            slot, again = first[name] + repeat, retry_errors and result.status is Status.ERROR
+            self._outcomes[slot] = None if again else self._outcome(slot, result)
+        self.identity.note(earlier.identity.touched)
+        self.provenance["run"] = earlier.run or self.provenance["run"]
+        if earlier.lacks_conditions:
+            self.provenance["lacks_conditions"] = True
+        self.provenance["reused"] = sum(map(bool, self._outcomes))
+        self._was_finished = earlier.is_from_card and all(map(self.is_done, self._own))
+
+    @property
+    def was_finished(self) -> bool:
+        """Whether resuming found a scorecard in which nothing is left to run."""
+        return self._was_finished
+
+    def start_over(self) -> None:
+        """Forget what was resumed. No result may rest wholly on a subject that was not asked."""
+        self._outcomes[:] = [None] * len(self._outcomes)
+        for key in ("reused", "lacks_conditions"):
+            self.provenance.pop(key, None)
+        self.provenance["run"] = provenance(self._plan.root)["run"]
+        self.identity.touched.clear()
 
     def steps(self, slots: Iterable[int] | None = None) -> Generator[int, None, None]:
         """Run what is missing, and yield each slot when it is done.
 
         Given `slots`, it takes them in that order and runs no further ahead than it must.
         """
-        plan, (index, shards) = self._plan, self._shard or (1, 1)
-        own = range(index - 1, len(self._outcomes), shards)
-        due = [slot for slot in (own if slots is None else slots) if self._outcomes[slot] is None]
-        cases = [plan.cases[slot // plan.repeats] for slot in due]
+        due = [slot for slot in (self._own if slots is None else slots) if not self.is_done(slot)]
         # Before the subject runs, since its files may be edited meanwhile.
-        self.provenance["fingerprint"] = self._fingerprint
-        executor, works = self._executor(self._jobs, paced=slots is not None), any(self._outcomes)
+        identity = self.identity
         if not due:
             return
-        with _stdout_to_stderr(), closing(executor.run(self._job, cases)) as results:
-            for done, (number, result) in enumerate(results, 1):
-                self._outcomes[due[number]] = outcome = self._outcome(due[number], result)
-                if self._journal:
-                    self._journal.add(outcome)
-                self._card = None
+        cases = list(map(self._case, due))
+        executor = self._executor(self._jobs, paced=slots is not None)
+        errors: list[str] | None = None if self._has_scored() else []
+        with closing(executor.run(self._job_to_run(), cases)) as results:
+            for number, result in results:
+                self._record(due[number], result)
                 yield due[number]
-                works = works or result.status is not Status.ERROR
-                if not works and done >= _TRIES and time.monotonic() - self._started > _PATIENCE:
-                    return
+                if errors is not None and result.status is not Status.SKIPPED:
+                    errors = None if result.status in SCORED else [*errors[-_TRIES:], result.detail]
+                if errors and len(errors) >= _TRIES:
+                    self._require_a_scorer(errors)
+                    if time.monotonic() - self._started > _PATIENCE:
+                        return
+        self._require_a_scorer(errors or [])
+        if torn := identity.torn:
+            raise BadInput(f"{some(torn)} changed while the subject was reading it; run afresh")
+
+    def _has_scored(self) -> bool:
+        return any(outcome and outcome.status in SCORED for outcome in self._outcomes)
+
+    def _require_a_scorer(self, errors: list[str]) -> None:
+        if errors and all(detail.startswith(SCORER_BROKE) for detail in errors):
+            cause = errors[0].removeprefix(SCORER_BROKE)
+            raise Hopeless(f"the scorer of {self._plan.suite.name} broke on every answer{cause}")
+
+    def _case(self, slot: int) -> Case:
+        index, repeat = divmod(slot, self._plan.repeats)
+        case = self._plan.cases[index]
+        return evolve(case, repeat=repeat) if repeat else case
+
+    def _job_to_run(self) -> Job:
+        """What the subject touches matters only to a run that may be joined with another."""
+        if self._journal:
+            self._begin(self._journal)
+        elif "shard" not in self.provenance:
+            return self._job
+        path = self._journal.path if self._journal else None
+        return evolve(self._job, journal=path, named=self._fingerprint.named)
+
+    def _begin(self, journal: Journal) -> None:
+        origin = {key: self.provenance.get(key) for key in ("run", "shard", "lacks_conditions")}
+        kept: list[Entry] = [
+            (o.id, o.repeat, Result(o.status, o.detail, o.values, o.usage))
+            for o in filter(None, self._outcomes)
+        ]
+        is_fresh = "reused" not in self.provenance
+        journal.begin(origin | self.identity.stored(), kept, keep_earlier=is_fresh)
+
+    def _record(self, slot: int, result: Result) -> None:
+        self._outcomes[slot] = outcome = self._outcome(slot, result)
+        self._card = None
+        if result.touched:
+            self.identity.note(result.touched)
+        if (journal := self._journal) is None:
+            return
+        if journal.is_gone:
+            # Other processes still write to the file that was removed.
+            self._journal_was_lost = True
+            journal.reopen()
+            self._begin(journal)
+        elif self._journal_was_lost or not result.is_journalled:
+            journal.add((outcome.id, outcome.repeat, evolve(result, detail=outcome.detail)))
 
     def mirror(self, other: "Run") -> None:
         """Take the outcomes of another run of the same plan for our own, as they come."""
@@ -151,30 +233,29 @@ class Run:
         return self._outcomes[slot] is not None
 
     def finish(self, progress: Progress | None = None) -> Scorecard:
-        index, shards = self._shard or (1, 1)
-        own = self._outcomes[index - 1 :: shards]
-        with closing(self.steps()) as steps:
-            for done, _ in enumerate(steps, sum(map(bool, own)) + 1):
+        with stdout_to_stderr(), closing(self.steps()) as steps:
+            for done, _ in enumerate(steps, sum(map(self.is_done, self._own)) + 1):
                 if progress:
-                    progress(done, len(own))
+                    progress(done, len(self._own))
         return self.card()
 
     def so_far(self) -> Scorecard:
         """The scorecard without its metrics. What has not run is `pending`."""
         suite, pending = self._plan.suite, Result(Status.PENDING)
         outcomes = (done or self._outcome(n, pending) for n, done in enumerate(self._outcomes))
-        origin = {"seconds": round(time.monotonic() - self._started, 3)}
-        rules, guards = tuple(suite.rules), tuple(suite.guards)
+        origin = {"seconds": round(time.monotonic() - self._started, 3)} | self.identity.stored()
+        definition = self._definition
+        if self.provenance.get("lacks_conditions"):
+            definition = evolve(definition, conditions={})
         return Scorecard(
             suite.name,
             self.subject,
             outcomes,
-            self._definition,
-            rules,
-            guards,
-            {},
-            self.provenance | origin,
-            self.change,
+            definition,
+            tuple(suite.rules),
+            tuple(suite.guards),
+            provenance=self.provenance | origin,
+            change=self.change,
         )
 
     def card(self) -> Scorecard:
@@ -185,21 +266,21 @@ class Run:
         index, repeat = divmod(slot, self._plan.repeats)
         case = self._plan.cases[index]
         return Outcome(
-            plain(case.id),
+            encodable(case.id),
             result.status,
             repeat,
             case.group,
             self._plan.digests[index],
-            result.detail and one_line(self._redact(result.detail)),
-            plain(case.values) | result.values if case.values else result.values,
+            result.detail and one_line(result.detail),
+            {**plain(case.values), **result.values} if case.values else result.values,
             bool(case.must_pass),
             result.usage,
         )
 
 
 @contextmanager
-def _stdout_to_stderr() -> Iterator[None]:
-    """At the level of the descriptor too, for C libraries and child processes."""
+def stdout_to_stderr() -> Iterator[None]:
+    """While subjects run. At the level of the descriptor too, for C libraries and children."""
     sys.stdout.flush()
     saved = os.dup(1)
     os.dup2(2, 1)

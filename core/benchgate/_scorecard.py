@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
@@ -15,7 +16,8 @@ from attrs import field, frozen
 
 from ._change import Change
 from ._errors import BadInput
-from .text import quoted
+from ._evidence import typical_size, units_of
+from .text import quoted, some
 from .units import share
 
 SKIP_BUDGET = Fraction(5, 100)
@@ -29,7 +31,9 @@ def digest(*parts: object) -> str:
         if isinstance(part, str):
             kind, data = b"s", part.encode(errors="surrogatepass")
         else:
-            kind, data = (b"b", part) if type(part) is bytes else (b"j", _canonical(part).encode())
+            kind, data = (
+                (b"b", part) if isinstance(part, bytes) else (b"j", _canonical(part).encode())
+            )
         found.update(b"%b%d:" % (kind, len(data)))
         found.update(data)
     return found.hexdigest()[:16]
@@ -59,11 +63,6 @@ class Usage:
             raise BadInput("token counts must be whole numbers, 0 or more")
 
 
-def unit_of(case: str, group: str | None) -> str:
-    """The name of the piece of evidence that a case belongs to."""
-    return f"case {case}" if group is None else f"group {group}"
-
-
 @frozen
 class Outcome:
     """One planned case, or one repeat of it."""
@@ -77,10 +76,6 @@ class Outcome:
     values: Mapping[str, Any] = field(factory=dict)
     must_pass: bool = False
     usage: Usage | None = None
-
-    @property
-    def unit(self) -> str:
-        return unit_of(self.id, self.group)
 
     @property
     def name(self) -> str:
@@ -159,6 +154,51 @@ class Scorecard:
     def counted(self) -> int:
         """The denominator of every rate: errors are in it, skipped cases are not."""
         return self.cases - self.skipped
+
+    @cached_property
+    def units(self) -> list[str] | None:
+        """Each outcome's unit of evidence; None if each is one of its own."""
+        digests = [outcome.digest for outcome in self.outcomes]
+        known = len(digests) - digests.count(None)
+        has_copies = len(set(digests) - {None}) < known
+        if has_copies or any(o.repeat or o.group is not None for o in self.outcomes):
+            return units_of(self.outcomes, digests)
+        return None
+
+    @property
+    def independent_cases(self) -> float:
+        """How many cases the counted ones weigh, with repeats, groups and copies allowed for."""
+        if self.units is None or not self.counted:
+            return self.counted
+        pairs = zip(self.units, self.outcomes, strict=True)
+        return self.counted / typical_size([u for u, o in pairs if o.status is not Status.SKIPPED])
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval of the pass rate, on the independent cases."""
+        from .stats import wilson
+
+        cases = self.independent_cases
+        return wilson(cases * self.passed / self.counted, cases)
+
+    @cached_property
+    def models(self) -> list[str]:
+        """Those that answered, by the word of their servers."""
+        return sorted({o.usage.model for o in self.outcomes if o.usage and o.usage.model})
+
+    @property
+    def title(self) -> str:
+        """The subject, and the models that answered, unless that is just the one that it names."""
+        served = self.models
+        named = re.split(r"[\s=]+", self.subject.partition(":")[2])
+        if not served[1:] and set(served) <= {word.strip("'\"") for word in named}:
+            return self.subject
+        return f"{self.subject} (served by {some(served)})"
+
+    def is_same_run(self, other: "Scorecard") -> bool:
+        """Whether both are of one run, as a copy is. Tables and format 1 do not say."""
+        run = self.provenance.get("run")
+        return run is not None and run == other.provenance.get("run")
 
     def names(self, status: Status) -> list[str]:
         return [outcome.name for outcome in self.outcomes if outcome.status is status]

@@ -12,6 +12,74 @@ from itertools import accumulate, islice
 from pathlib import Path
 
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*|.*)")
+SCRIPTS = {
+    *(".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".pl", ".lua", ".php"),
+    *(".go", ".rs", ".java"),
+}
+# Libraries read these in C or Rust, unseen by Python.
+WEIGHTS = {
+    *(".bin", ".cbm", ".faiss", ".ftz", ".gguf", ".h5", ".keras", ".model", ".onnx", ".pt"),
+    *(".pth", ".safetensors", ".tflite", ".ubj"),
+}
+_DATA = {
+    *(".csv", ".joblib", ".json", ".jsonl", ".npy", ".npz", ".parquet", ".pickle", ".pkl"),
+    *(".toml", ".txt", ".yaml", ".yml"),
+}
+_FILE_NAME = re.compile(r"[\w./-]{1,500}\.\w{1,12}")
+_LARGEST_SCRIPT = 2**22
+
+
+class FileDigest(bytes):
+    """The SHA-256 of a file, which remembers where that was."""
+
+    path: Path
+
+
+def file_digest(path: Path) -> FileDigest | None:
+    if _is_file(path):
+        with suppress(OSError), path.open("rb") as opened:
+            found = FileDigest(hashlib.file_digest(opened, "sha256").digest())
+            found.path = path
+            return found
+    return None
+
+
+def is_script(file: Path) -> bool:
+    if file.suffix in SCRIPTS or not _is_file(file):
+        return file.suffix in SCRIPTS
+    with suppress(OSError), file.open("rb") as opened:
+        return opened.read(2) == b"#!"
+    return False
+
+
+def code_of(spec: str, files: Iterable[Path], root: Path) -> Iterator[str]:
+    """The text of the project's scripts among these files, and of those that they start."""
+    due = list(dict.fromkeys([*files, *_started_by(spec, root)]))
+    for file in due:
+        is_installed = "site-packages" in file.parts
+        if is_script(file) and not is_installed and file.stat().st_size < _LARGEST_SCRIPT:
+            yield (text := file.read_text("utf-8", "replace"))
+            if file.suffix != ".py":
+                due += [each for each in _started_by(text, root) if each not in due]
+
+
+def _started_by(command: str, root: Path) -> list[Path]:
+    scripts = [file for file in files_in(command, root) if file.suffix in SCRIPTS]
+    for module in re.findall(r"-m +([\w.]+)", command):
+        scripts += [*module_files(module, root), *module_files(f"{module}.__main__", root)]
+    return [each.path for each in contents(scripts, root) if isinstance(each, FileDigest)]
+
+
+def named_files(
+    code: str, root: Path, sources: Iterable[Path], *, weights_only: bool
+) -> Iterator[Path]:
+    """The models, or all the data, that the code names: beside a source, or in `root`."""
+    endings = WEIGHTS if weights_only else WEIGHTS | _DATA | SCRIPTS
+    folders = {root, *(source.parent for source in sources if source.is_relative_to(root))}
+    names = {name for name in _FILE_NAME.findall(code) if Path(name).suffix in endings}
+    for name in sorted(names):
+        found = [folder / name for folder in sorted(folders) if _is_file(folder / name)]
+        yield from found or [root / name]
 
 
 def files_in(spec: str, root: Path = Path()) -> list[Path]:
@@ -40,8 +108,8 @@ def contents(files: Iterable[Path], root: Path) -> list[str | bytes]:
     folders = [*(str(file.parent) for file in due[-1:]), str(root), str(root / "src")]
     tried: set[str] = set()
     for file in due:
-        with suppress(OSError), file.open("rb") as opened:
-            found.append(hashlib.file_digest(opened, "sha256").digest())
+        if content := file_digest(file):
+            found.append(content)
             is_ours = file.suffix == ".py" and "site-packages" not in file.parts
             for place in _imported_by(file, folders) if is_ours else ():
                 if place not in tried:

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
@@ -11,7 +12,7 @@ from typing import Any, ClassVar
 
 from attrs import field, frozen
 
-from ._errors import BadInput, explain
+from ._errors import BadInput, SubjectError, explain
 from ._scorecard import digest
 from ._sources import contents, files_in, module_files
 from ._suite import Case, Prompt, Reply
@@ -27,6 +28,7 @@ class Spec:
     # Variables to add for its processes.
     env: Mapping[str, str] = field(factory=dict)
     prompt: Prompt | None = None
+    repeats: int = 1
     # In a gate: from the top of each other copy of the project to that of the subject's own.
     copies: Mapping[Path, Path] = field(factory=dict)
     # In a gate: the id that a case has in the subject's own commit, where that is another or none.
@@ -72,6 +74,8 @@ class Function(Subject):
         self._function = _imported(source) if isinstance(source, Spec) else source
         self._cleanup = ExitStack()
         self._await: Callable[[Awaitable[Any]], Any] | None = None
+        # Seconds for an async callable. A plain one cannot be stopped from within its process.
+        self.timeout: float | None = None
 
     @classmethod
     def sources(cls, spec: Spec) -> list[str | bytes]:
@@ -83,11 +87,28 @@ class Function(Subject):
         answer = self._function(*inputs)
         if hasattr(answer, "__await__"):
             self._await = self._await or _event_loop(self._cleanup)
-            answer = self._await(answer)
+            answer = self._await(within(self.timeout, answer))
         return answer if isinstance(answer, Reply) else Reply(answer)
 
     def close(self) -> None:
         self._cleanup.close()
+
+
+async def within(timeout: float | None, answer: Awaitable[Any]) -> Any:
+    """Await an answer. One that comes late is an error too, as from a subject that blocks."""
+    import asyncio
+
+    deadline = asyncio.timeout(timeout)
+    try:
+        async with deadline:
+            value = await answer
+    except TimeoutError:
+        if not deadline.expired():
+            raise
+    else:
+        if asyncio.get_running_loop().time() <= (deadline.when() or math.inf):
+            return value
+    raise SubjectError(f"timed out after {timeout:g} s; does it need longer?")
 
 
 def _event_loop(cleanup: ExitStack) -> Callable[[Awaitable[Any]], Any]:

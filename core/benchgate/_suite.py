@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 import attrs
 from attrs import field, frozen
 
+from ._errors import NotAResult
 from ._scorecard import Scorecard, Status, Usage, digest
 from ._sections import Section
+from .text import quoted
 
 if TYPE_CHECKING:
     from ._job import Job
@@ -30,6 +32,8 @@ class Case:
     must_pass: bool = field(default=False, kw_only=True)
     digest: str | None = field(default=None, kw_only=True)
     values: Mapping[str, Any] = field(factory=dict, kw_only=True)
+    # Set by the runner: which repeat of the case this is, from 0.
+    repeat: int = field(default=0, kw_only=True)
 
 
 @frozen
@@ -46,10 +50,10 @@ def _status(value: bool | str) -> Status:
     if type(value) is Status:
         return value
     # Truthiness would let a partial score, or any message, count as a pass.
-    if isinstance(value, str):
+    if isinstance(value, str) and value in set(Status):
         return Status(value)
-    if value not in (True, False):
-        raise TypeError(f"a result is True, False or a Status, not {value!r}")
+    if isinstance(value, str) or value not in (True, False):
+        raise NotAResult(f"a result is True, False or a Status, not {quoted(value)}")
     return Status.PASSED if value else Status.FAILED
 
 
@@ -61,6 +65,9 @@ class Result:
     detail: str = ""
     values: Mapping[str, Any] = field(factory=dict)
     usage: Usage | None = None
+    # Set by the runner: the files that the subject touched, and whether this is in the journal.
+    touched: Mapping[str, Mapping[str, str]] = field(factory=dict, kw_only=True, repr=False)
+    is_journalled: bool = field(default=False, kw_only=True, repr=False)
 
 
 @frozen

@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 from ._pairing import Comparison
 from ._scorecard import Scorecard
+from ._secrets import redact
 from ._sections import Section
 
 
@@ -80,4 +81,4 @@ class Verdict:
     def __repr__(self) -> str:
         """What `assert verdict` shows."""
         checks = "".join(f"\n  {c.rule}: {c.verdict}: {c.reason}" for c in self.checks)
-        return f"<Verdict {self.verdict}{checks}>"
+        return redact(f"<Verdict {self.verdict}{checks}>")

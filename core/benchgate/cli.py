@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,11 +13,19 @@ from ._errors import BadInput
 from ._files import Source, write_text
 from ._hooks import Writer
 from ._judge import describe
+from ._out import check_kind as check_kind
+from ._out import check_out as check_out
+from ._out import expect_card as expect_card
+from ._out import is_own_card
+from ._out import same_file as same_file
 from ._registry import plugins
+from ._runner import Run
+from ._runner import stdout_to_stderr as stdout_to_stderr
 from ._scorecard import Scorecard
+from ._secrets import redact
 from ._sources import files_in as files_in
 from ._sources import files_matching as files_matching
-from ._store import dumps, save
+from ._store import dumps, save, would_lose
 from ._verdict import Answer, Verdict
 from .text import printable, quoted
 
@@ -86,54 +94,47 @@ def say(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
-def same_file(one: Path, other: Path) -> bool:
-    try:
-        return one.samefile(other)
-    except (OSError, ValueError):
-        return False
-
-
-def check_out(out: Path | None, inputs: Iterable[Path | None] = ()) -> None:
-    """Refuse, before any work, a file that could not be written or that is one of the inputs."""
-    if out is None:
-        return
-    # A subject, a plugin or a configuration, whether or not this command can tell.
-    if out.is_file() and out.suffix in (".py", ".toml"):
-        raise BadInput(f"{out}: is the project's own, and would be overwritten; choose another")
-    for path in filter(None, inputs) if out.is_file() else ():
-        if same_file(out, path) or (path.resolve() in out.resolve().parents and not _is_ours(out)):
-            raise BadInput(f"{out}: is among the inputs, and would be overwritten; choose another")
-    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
-    if nearest.is_dir() == (nearest is out) or not os.access(nearest, os.W_OK):
-        raise BadInput(f"{out}: cannot be written; give the path of a file in a writable folder")
-
-
-def _is_ours(file: Path) -> bool:
-    """A scorecard or a verdict, as an earlier run may have left in a folder of inputs."""
-    return bool(Source(file).keys & {"outcomes", "checks"})
-
-
 class Output:
     """Where a result goes, and in what form. With a file, the text form is printed as well."""
 
-    def __init__(self, format_name: str | None = None, out: Path | None = None) -> None:
+    def __init__(
+        self, format_name: str | None = None, out: Path | None = None, *, of_a_card: bool = False
+    ) -> None:
         writers = plugins().writers
         by_suffix = (name for name, kind in writers.items() if out and out.suffix in kind.suffixes)
         self._chosen = writers.named(format_name or next(by_suffix, "text"))
         self._shown = writers.named("text") if out else self._chosen
         self._out = out
+        if of_a_card and self._chosen.name == "json":
+            check_kind(out, "a scorecard", is_own_card)
+        else:
+            check_kind(out, "a report", self._is_report)
+
+    def _is_report(self, source: Source) -> bool:
+        if is_own_card(source):
+            return False
+        if any(kind.wrote(source.text) for kind in plugins().writers.values()):
+            return True
+        # A plugin's writer may not know its own work.
+        is_its_ending = not self._chosen.suffixes or source.path.suffix in self._chosen.suffixes
+        return self._chosen.wrote(source.text) is None and is_its_ending
 
     def write(self, draw: Callable[[Writer], str]) -> None:
         if self._out:
-            write_text(self._out, draw(self._chosen()))
-        click.echo(draw(self._shown(sys.stdout.isatty())), nl=False)
+            write_text(self._out, self._drawn(draw, self._chosen()))
+        click.echo(self._drawn(draw, self._shown(sys.stdout.isatty())), nl=False)
+
+    @staticmethod
+    def _drawn(draw: Callable[[Writer], str], writer: Writer) -> str:
+        """A plugin's writer need not know of secrets. Ours redact each text before they wrap it."""
+        return draw(writer) if writer.redacts else redact(draw(writer))
 
     def verdicts(self, verdicts: Sequence[Verdict]) -> int:
         """Write the verdicts, and return the exit code of the worst."""
         self.write(lambda writer: writer.verdicts(verdicts))
         for kind in plugins().writers.values():
             if path := os.environ.get(kind.appends_to or ""):
-                _append(Path(path), kind().verdicts(verdicts))
+                _append(Path(path), self._drawn(lambda writer: writer.verdicts(verdicts), kind()))
         return Answer.worst(verdict.verdict for verdict in verdicts).exit_code
 
 
@@ -145,6 +146,22 @@ def _append(path: Path, text: str) -> None:
         say(f"benchgate: {path}: the summary cannot be written: {error.strerror}")
 
 
+def start_over_if_finished(runs: Collection[Run]) -> None:
+    """With nothing left to resume, the result would rest on subjects that were never asked."""
+    if all(run.was_finished for run in runs):
+        say("benchgate: the earlier run had finished, so this one starts afresh.")
+        for run in runs:
+            run.start_over()
+
+
+def keep(card: Scorecard, out: Path) -> None:
+    """Save the card, unless it scored nothing and would replace one that did."""
+    if would_lose(out, card):
+        say(f"benchgate: nothing was scored, so {out} was left as it was, and is out of date.")
+    else:
+        save(card, out)
+
+
 def hand_over(card: Scorecard, out: Path | None, *, is_saved: bool = False) -> None:
     """The scorecard to its file or else to standard output, and a summary to the other stream."""
     brief = describe(card)[: 2 if "flaky" in card.metrics else 1]
@@ -153,7 +170,7 @@ def hand_over(card: Scorecard, out: Path | None, *, is_saved: bool = False) -> N
         click.echo(plugins().writers.named("text")().scorecard(card, brief), nl=False, err=True)
         return
     if not is_saved:
-        save(card, out)
+        keep(card, out)
     Output().write(lambda writer: writer.scorecard(card, brief))
 
 

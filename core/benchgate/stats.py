@@ -8,10 +8,10 @@ from ._scorecard import digest
 Z = 1.959963984540054
 
 
-def wilson(passed: int, cases: int) -> tuple[float, float]:
+def wilson(passed: float, cases: float) -> tuple[float, float]:
     """Wilson's interval for one proportion."""
     centre = passed + Z * Z / 2
-    reach = Z * sqrt(passed * (cases - passed) / cases + Z * Z / 4)
+    reach = Z * sqrt(max(passed * (cases - passed), 0) / cases + Z * Z / 4)
     return max((centre - reach) / (cases + Z * Z), 0), min((centre + reach) / (cases + Z * Z), 1)
 
 

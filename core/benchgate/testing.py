@@ -15,10 +15,10 @@ from typing import Any
 
 from attrs import evolve
 
-from ._errors import BadInput, explain
+from ._errors import BadInput, Hopeless, explain
 from ._files import StrPath
-from ._job import plain
 from ._judge import judge
+from ._plain import plain
 from ._plan import Plan
 from ._runner import Run
 from ._scorecard import Scorecard, Status, digest
@@ -72,7 +72,10 @@ def check_suite(
     with warnings.catch_warnings():
         # The runner only warns of broken metrics, and `_check_figures` names them.
         warnings.filterwarnings("ignore", ".* gave no metrics")
-        card, crashed = (Run(few, few.job(each)).finish() for each in (chosen, _crash))
+        try:
+            card, crashed = (Run(few, few.job(each)).finish() for each in (chosen, _crash))
+        except Hopeless as error:
+            raise AssertionError(str(error)) from error
     causes = some([outcome.detail for outcome in card.outcomes], 1)
     _require(card.passed + card.failed > 0, f"the subject scored no case: {causes}")
     hidden = [o.id for o in crashed.outcomes if o.status not in (Status.ERROR, Status.SKIPPED)]
@@ -82,7 +85,7 @@ def check_suite(
     _check_file(card)
     _check_figures(plan.suite, card)
 
-    ask = partial(judge, base=card, settings=judge_settings)
+    ask = partial(judge, base=evolve(card, provenance={}), settings=judge_settings)
     whole = ask(card)
     _require(whole.comparison is not None, f"two equal runs cannot be compared: {whole!r}")
     first, *rest = card.outcomes

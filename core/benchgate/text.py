@@ -3,20 +3,37 @@
 import re
 import reprlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
+
+from ._secrets import redact
 
 _UNPRINTABLE = re.compile(
     r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
     # CI runners obey lines that start with "::", and "##[" anywhere.
     r"|(?m:^[^\S\n]*:(?=:))|#(?=#(?:vso)?\[)"
 )
-_SHORT = reprlib.Repr()
+
+
+class _ShortRepr(reprlib.Repr):
+    """Redacts before it shortens, which could leave a secret too short to be known."""
+
+    def repr_str(self, x: str, level: int) -> str:
+        return super().repr_str(redact(x), level)
+
+    def repr_instance(self, x: object, level: int) -> str:
+        with suppress(Exception):
+            return one_line(repr(x), self.maxother)
+        return super().repr_instance(x, level)
+
+
+_SHORT = _ShortRepr()
 _SHORT.maxstring = _SHORT.maxother = 80
 
 
 def printable(text: str) -> str:
-    """Escape all that a terminal or a CI runner would obey. Line breaks stay."""
-    return _UNPRINTABLE.sub(_escape, text)
+    """Redact secrets, and escape what a terminal or a CI runner would obey. Line breaks stay."""
+    return _UNPRINTABLE.sub(_escape, redact(text))
 
 
 def _escape(match: re.Match[str]) -> str:
@@ -31,7 +48,7 @@ def markdown(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 300) -> str:
-    line = " ".join(text.split())
+    line = " ".join(redact(text).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 

@@ -36,7 +36,7 @@ def done_command(
     from ._report import diff_of, markdown
     from ._rules import COMPARED, SUITE
 
-    cli.check_out(out, [task, *plans, criteria, answer])
+    cli.expect_card(out, [task, *plans, criteria, answer])
     output = cli.Output(format_name)
     planned = [*map(Source, plans)]
     items = checks.checklist(

@@ -17,7 +17,7 @@ from typing import Any
 
 from attrs import evolve, field, fields, frozen
 
-from benchgate import Case, Job, Reply, Spec, Subject, Suite
+from benchgate import Case, Function, Job, Reply, Spec, Suite
 from benchgate_git import Checkout, Redirect
 
 
@@ -137,17 +137,17 @@ def _arrive(suites: Redirect, subjects: Redirect, pickled: bytes) -> Job:
     job: Job = pickle.loads(pickled)
     if not job.is_imported:
         return job
-    kind, imports = job.kind, Imports(subjects)
+    imports = Imports(subjects)
 
-    class Apart(Subject):
+    class Apart(Function):
         def __init__(self, spec: Spec) -> None:
             with imports:
-                self._subject = kind(spec)
+                super().__init__(spec)
 
         def ask(self, case: Case, *inputs: Any) -> Reply:
             answer = b""
             with imports:
-                reply = self._subject.ask(case, *inputs)
+                reply = super().ask(case, *inputs)
                 with suppress(Exception):
                     answer = b"" if type(reply.value) is str else pickle.dumps(reply.value)
             # The suite may compare the answer with its own form of the same class or enum.
@@ -157,6 +157,6 @@ def _arrive(suites: Redirect, subjects: Redirect, pickled: bytes) -> Job:
 
         def close(self) -> None:
             with imports:
-                self._subject.close()
+                super().close()
 
     return evolve(job, kind=Apart)

@@ -1,12 +1,12 @@
 """`benchgate gate`."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
-from benchgate import BadInput, Verdict, cli
+from benchgate import BadInput, Verdict, cli, find_config
 from benchgate.text import quoted, unknown
 
 from ._config import config_option
@@ -45,6 +45,7 @@ def gate_command(
 
     options = Options(**given)
     verdicts: list[Verdict] = []
+    _outdate_cards(config, names)
     with terms(config, policy_from) as found, ExitStack() as cleanup:
         output, known = cli.Output(format_name, out), found.config.gate_names()
         for name in set(names) - set(known):
@@ -64,3 +65,13 @@ def gate_command(
                 cli.say(f"benchgate: gate {verdict.gate} had finished: {verdict.verdict}")
             raise
     return output.verdicts(verdicts)
+
+
+def _outdate_cards(config: Path | None, names: tuple[str, ...]) -> None:
+    """First of all, so that no mistake leaves an earlier run's to be taken for this one's."""
+    with suppress(BadInput):
+        config = config or find_config()
+    kept = (config.parent if config else Path()) / ".benchgate"
+    for folder in kept.glob("*/"):
+        if folder.name in names or not names:
+            cli.expect_card(folder / "challenger.json")

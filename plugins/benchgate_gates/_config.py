@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import click
-from attrs import field, frozen
+from attrs import field, fields_dict, frozen
 
-from benchgate import BadInput, blamed_on, cli, config_in, find_config, structure
+from benchgate import BadInput, blamed_on, cli, config_in, find_config, plugins, structure
 from benchgate.text import quoted
 
 # A gate's name becomes that of a folder and of a nox session.
@@ -60,6 +60,21 @@ class Config:
         return list(self.gates)
 
 
+def _without_plugins_tables(tables: Any) -> Any:
+    """Where there is a plugin of the user's, a table is its own, unless it is a slip for ours."""
+    if not isinstance(tables, dict) or tables.keys() <= (ours := fields_dict(_Tables).keys()):
+        return tables
+    if not tables.get("plugins") and plugins().versions.keys() <= {"benchgate"}:
+        return tables
+    import difflib
+
+    def is_a_plugins(key: str) -> bool:
+        is_slip = difflib.get_close_matches(key.lower(), ours, cutoff=0.8)
+        return isinstance(tables[key], dict | list) and not is_slip
+
+    return {key: table for key, table in tables.items() if not is_a_plugins(key)}
+
+
 def read_config(path: Path | None = None, start: Path = Path(), top: Path | None = None) -> Config:
     """Read `path`, or else the nearest configuration from `start` up to the repository's `top`."""
     if (path := path or find_config(start, top)) is None:
@@ -69,7 +84,7 @@ def read_config(path: Path | None = None, start: Path = Path(), top: Path | None
         )
     tables = config_in(path)
     with blamed_on(path):
-        found = structure(tables or {}, _Tables)
+        found = structure(_without_plugins_tables(tables or {}), _Tables)
         for name in found.gates:
             if not _NAME.fullmatch(name):
                 raise BadInput(f"the gate {quoted(name)} needs a name of letters, digits and . _ -")

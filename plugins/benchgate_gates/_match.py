@@ -59,6 +59,7 @@ class Match:
         named = filter(None, (self._own.gate.challenger, self._gate.baseline))
         self.inputs = [path for spec in named for path in cli.files_in(spec, self._own.root)]
         self.inputs += [self._own.root / self._own.gate.cases] if self._own.gate.cases else []
+        self.inputs += [terms.kept(name) / f"{side}.json" for side in ("challenger", "baseline")]
         try:
             with blamed_on(self._place):
                 self._prepare(cleanup)
@@ -141,6 +142,7 @@ class Match:
                 resumed = {"resume": options.resume, "retry_errors": options.retry_errors}
                 journal = run.kept_in(kept / f"{side}.json", **(resumed if side in asking else {}))
                 journals.enter_context(journal)
+            cli.start_over_if_finished(asking.values())
             if options.stop_early:
 
                 def so_far() -> Verdict:
@@ -152,6 +154,8 @@ class Match:
                 for side, run in asking.items():
                     with self._watched(f"{self._name}: {side}") as advance:
                         self._finish(run, advance)
+            if past := self._sides.past:
+                past.require_models(runs["challenger"].identity, self._own.root)
             verdict = ask(*(run.card() for run in runs.values()), *stored)
         # A gate that main gained after the branch point is not the change's to have.
         is_newer = self._main is not None and not self._main.is_own

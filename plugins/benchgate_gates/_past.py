@@ -9,8 +9,8 @@ from pathlib import Path
 
 from attrs import evolve
 
-from benchgate import BadInput, Job, Refused, Spec, cli
-from benchgate_git import installed_from
+from benchgate import BadInput, Identity, Job, Refused, Spec, cli
+from benchgate_git import Checkout, installed_from
 
 from ._cases import Cases
 from ._committed import committed_command
@@ -51,6 +51,19 @@ class Past:
         self.leaks = Leaks(self._clone, pins, self._built, cases.plan.cases)
         self.imports = self._clone.imports(self._root, self._built.libraries)
         self.job = self._in_the_clone(job)
+
+    def require_models(self, challenger: Identity, root: Path) -> None:
+        """Raise `Refused` if the change ran on an ignored file that main names, and lacks."""
+        clone, tree = self._clone, root.resolve()
+        used = {os.path.normpath(tree / name) for name in challenger.inputs}
+        lacking = [file for file in map(Path, sorted(used)) if _is_only_in_tree(file, clone)]
+        for file in clone.ignored(lacking):
+            if clone.mentions("-F", "-e", file.name, "--", ":!.gitignore", ":!*.md"):
+                raise Refused(
+                    f"the subject reads {file.relative_to(clone.tree)}, which git ignores and a "
+                    f"clone of {clone.commit[:10]} lacks, so the baseline ran without it. Have the "
+                    "gate's `setup` build it, or copy it from $BENCHGATE_CHANGE."
+                )
 
     def _in_the_clone(self, job: Job) -> Job:
         if not isinstance(spec := job.subject, Spec):
@@ -125,6 +138,15 @@ class Past:
     def _is_imported(self, module: str) -> bool:
         pattern = f"^[[:space:]]*(from|import) {re.escape(module)}([^[:alnum:]_]|$)"
         return self._clone.mentions("-E", pattern, "--", "*.py")
+
+
+def _is_only_in_tree(file: Path, clone: Checkout) -> bool:
+    is_the_machines = any(
+        map(file.is_relative_to, set(clone.machine_places()) - {str(Path.home())})
+    )
+    return (
+        file.is_relative_to(clone.tree) and not clone.there(file).exists() and not is_the_machines
+    )
 
 
 def _imported(module: str, env: Mapping[str, str]) -> Path:

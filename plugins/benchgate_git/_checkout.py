@@ -50,6 +50,15 @@ class Checkout:
         untracked = ("ls-files", "-z", "--others", "--exclude-standard")
         return [*git_list(*tracked, folder=self.tree), *git_list(*untracked, folder=self.tree)]
 
+    def ignored(self, files: Sequence[Path]) -> list[Path]:
+        """Those of these files in the working tree that git ignores."""
+        listed = b"".join(bytes(file) + b"\0" for file in files)
+        # It exits 1 if there is none.
+        with suppress(BadInput):
+            found = git("check-ignore", "-z", "--stdin", folder=self.tree, given=listed)
+            return [Path(os.fsdecode(name)) for name in found.split(b"\0")[:-1]]
+        return []
+
     def mentions(self, *pattern: str) -> bool:
         """Whether `git grep` finds this in the commit."""
         # It exits 1 if it finds nothing.

@@ -9,16 +9,31 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING
 
 from benchgate import SubjectError
 
+from . import _guardian
+
 if TYPE_CHECKING:
     from ._forks import Forked
 
-# Ctrl-C reaches only the main thread, which passes it on to the others through this.
-CANCELLED: ContextVar[Event | None] = ContextVar("cancelled", default=None)
+
+class Cancellation:
+    """Ctrl-C reaches only the main thread, which passes it on to the others through this."""
+
+    def __init__(self) -> None:
+        self.is_set = False
+        self.children: set[Child] = set()
+
+    def set(self) -> None:
+        """At once, since a host that holds more cases would start the next."""
+        self.is_set = True
+        for child in list(self.children):
+            child.kill()
+
+
+CANCELLED: ContextVar[Cancellation | None] = ContextVar("cancelled", default=None)
 OUTPUT_LIMIT = 2**26
 _STDERR_KEPT = 2000
 # How often to look whether a silent child has exited, while something else holds its pipe.
@@ -36,6 +51,9 @@ class Child:
         forked: "Forked | None" = None,
     ) -> None:
         """Start `argv`, or else take over a process that has been `forked`."""
+        self._cancellation = CANCELLED.get() or Cancellation()
+        if not forked:
+            self._stop_if_cancelled()
         self._process = forked or subprocess.Popen(
             argv,
             cwd=cwd,
@@ -46,6 +64,7 @@ class Child:
             stderr=subprocess.PIPE if keep_stderr else None,
             start_new_session=True,
         )
+        _guardian.guard(self._process.pid)
         assert self._process.stdin is not None
         assert self._process.stdout is not None
         self._stdin, self._stdout = self._process.stdin, self._process.stdout.fileno()
@@ -59,6 +78,7 @@ class Child:
         self._searched = 0
         self.stderr = b""
         self.pid = self._process.pid
+        self._cancellation.children.add(self)
 
     @property
     def output(self) -> bytes:
@@ -90,6 +110,7 @@ class Child:
             code = self._process.wait(max(deadline - time.monotonic(), 0))
         except subprocess.TimeoutExpired:
             raise _timed_out(timeout) from None
+        self._stop_if_cancelled()
         self._exchange(0)
         if code < 0:
             raise SubjectError(f"the process {_how_it_ended(code)}")
@@ -105,9 +126,19 @@ class Child:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(grace)
         finally:
-            with suppress(ProcessLookupError, PermissionError), self._process:
-                os.killpg(self._process.pid, signal.SIGKILL)
+            self._cancellation.children.discard(self)
+            with self._process:
+                self.kill()
+                _guardian.release(self.pid)
         return self._process.wait()
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+
+    def _stop_if_cancelled(self) -> None:
+        if self._cancellation.is_set:
+            raise KeyboardInterrupt
 
     def _has_line(self) -> bool:
         end = self._output.find(b"\n", self._searched)
@@ -118,12 +149,13 @@ class Child:
         self, enough: Callable[[], bool | None], deadline: float, timeout: float
     ) -> None:
         while not enough() and not self._ended:
-            if (cancelled := CANCELLED.get()) and cancelled.is_set():
-                raise KeyboardInterrupt
+            self._stop_if_cancelled()
             if (left := deadline - time.monotonic()) <= 0:
                 raise _timed_out(timeout)
             if not self._exchange(min(left, _PATIENCE)) and self._process.poll() is not None:
                 self._ended = self._ended or not self._exchange(0)
+        # A child that we killed has made no error of its own.
+        self._stop_if_cancelled()
 
     def _exchange(self, wait: float) -> bool:
         events = self._poll.poll(wait * 1000)

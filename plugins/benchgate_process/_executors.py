@@ -10,8 +10,10 @@ from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 from importlib.metadata import distribution
 from itertools import islice
-from operator import length_hint
+from operator import attrgetter, length_hint
 from pathlib import Path
+
+import attrs
 
 from benchgate import BadInput, Case, Executor, Hopeless, Job, Result, Spec, Status, SubjectError
 
@@ -23,6 +25,8 @@ from ._threads import Results, in_threads
 
 # Loading a model takes longer than answering a case.
 _START_ALLOWANCE = 10
+# A tuple pickles several times faster than a record.
+_fields = attrgetter(*(field.name for field in attrs.fields(Case)))
 _BATCH, _BATCHES_AHEAD = 256, 8
 _HOST = [sys.executable, "-P", "-m", f"{__package__}._host"]
 
@@ -111,8 +115,3 @@ def _start_problem(child: Child, job: Job) -> str:
         return str(json.loads(child.read_line(max(job.timeout * _START_ALLOWANCE, 10))) or "")
     except SubjectError as error:
         return f"cannot load the subject {job.name}: {error}"
-
-
-def _fields(case: Case) -> tuple[object, ...]:
-    # A tuple pickles several times faster than a record.
-    return case.id, case.input, case.expected, case.group, case.must_pass, case.digest, case.values

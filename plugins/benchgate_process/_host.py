@@ -4,6 +4,7 @@ import os
 import pickle
 import sys
 from contextlib import ExitStack
+from typing import Any
 
 import msgspec
 
@@ -33,13 +34,26 @@ def main() -> None:
             return reply(printable(explain(error)))
         reply(None)
         while requests.peek(1):
-            for name, given, expected, group, must_pass, digest, values in pickle.load(requests):
-                more = {"group": group, "must_pass": must_pass, "digest": digest, "values": values}
+            for fields in pickle.load(requests):
                 try:
-                    reply(score(Case(name, given, expected, **more)))
+                    reply(score(_case(*fields)))
                 except Hopeless as error:
                     return reply(printable(str(error)))
     return None
+
+
+def _case(name: str, given: Any, expected: Any, *rest: Any) -> Case:
+    group, must_pass, digest, values, repeat = rest
+    return Case(
+        name,
+        given,
+        expected,
+        group=group,
+        must_pass=must_pass,
+        digest=digest,
+        values=values,
+        repeat=repeat,
+    )
 
 
 if __name__ == "__main__":

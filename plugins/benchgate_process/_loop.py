@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import evolve
 
-from benchgate import Job, SubjectError, explain
+from benchgate import Job, SubjectError, explain, within
 
 
 @contextmanager
@@ -21,8 +21,7 @@ def on_one_loop(job: Job) -> Iterator[Job]:
 
     async def guarded(*inputs: Any) -> Any:
         try:
-            async with asyncio.timeout(job.timeout):
-                return await function(*inputs)
+            return await within(job.timeout, function(*inputs))
         # Either of these would stop the loop, and every other case with it.
         except (SystemExit, KeyboardInterrupt) as error:
             raise SubjectError(explain(error)) from None

@@ -8,7 +8,7 @@ from queue import SimpleQueue
 
 from benchgate import Executor, Result
 
-from ._child import CANCELLED
+from ._child import CANCELLED, Cancellation
 
 Results = Generator[tuple[int, Result], None, None]
 # Long enough to kill a child. A Python function cannot be stopped, and is left behind.
@@ -47,7 +47,7 @@ def in_threads(
         yield from serve(numbers)
         return
     finished: SimpleQueue[tuple[int, Result] | BaseException | None] = SimpleQueue()
-    cancelled = threading.Event()
+    cancelled = Cancellation()
     pace = _Pace(jobs)
 
     def work() -> None:
@@ -58,7 +58,7 @@ def in_threads(
                     finished.put(result)
                     if paced:
                         pace.turns.acquire()
-                    if cancelled.is_set():
+                    if cancelled.is_set:
                         break
         except BaseException as error:
             finished.put(error)

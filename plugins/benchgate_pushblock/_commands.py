@@ -13,6 +13,8 @@ from benchgate.text import quoted, some
 if TYPE_CHECKING:
     from ._decision import Word
 
+_OWN_PICTURE = "<animate"
+
 
 @click.command("calibrate")
 @click.argument("registration", type=cli.PATH, required=False)
@@ -41,6 +43,9 @@ def calibrate_command(
     from ._registration import BUNDLED, amended
     from ._standing import why_exploratory
 
+    # A final verdict stands until another is saved over it.
+    if out and not _closes_the_matter(out):
+        cli.expect_card(out, [registration])
     output, source = cli.Output(format_name), Source(registration or BUNDLED)
     root, written = registration.parent if registration else Path(), source.toml
     with blamed_on(registration or "the bundled registration"):
@@ -77,8 +82,9 @@ def _typed(value: str) -> Any:
 def _history(path: Path) -> tuple["Word", ...]:
     from ._record import Calibration
 
-    card = benchgate.load(path)
     with blamed_on(path):
+        # Whatever became of a later run, this one took place.
+        card = benchgate.loads(Source(path).text)
         try:
             return Calibration.of(card).history
         except benchgate.Refused as refusal:
@@ -107,6 +113,7 @@ def watch_command(file: Path, case: str, out: Path | None) -> int:
     from ._world import World
 
     cli.check_out(out, [file])
+    cli.check_kind(out, "a picture", lambda source: _OWN_PICTURE in source.text)
     card = benchgate.load(file)
     fits = {outcome.id: outcome for outcome in card.outcomes if "actions" in outcome.values}
     with blamed_on(file):

@@ -38,6 +38,7 @@ def measure_command(
     from ._session import measure
     from .rows import rows_of, scorecard
 
+    cli.expect_card(out)
     if waivers and not against:
         raise BadInput("--waive goes with a verdict: give it with --against, or to `judge`")
     with terms(config, policy_from) as found, ExitStack() as cleanup:
@@ -53,7 +54,7 @@ def measure_command(
             card = scorecard(measure(found, names, main, advance), _subject(origin), origin)
         notes = [*found.differences("metrics"), *(main.caveats() if main else ())]
     if out:
-        benchgate.save(card, out)
+        cli.keep(card, out)
     if against:
         verdict = benchgate.judge(card, waivers=waivers)
         return output.verdicts([evolve(verdict, notes=(*notes, *verdict.notes))])

@@ -14,7 +14,6 @@ from benchgate import (
     Status,
     Table,
 )
-from benchgate.stats import wilson
 
 Tally = Counter[tuple[Status, str, str]]
 _BINS = 10
@@ -30,7 +29,7 @@ def metrics(card: Scorecard) -> dict[str, float]:
     if not card.passed + card.failed:
         return {}
     score, labels = Score.of(card), _by_label(_tally(card))
-    low, high = wilson(card.passed, card.counted)
+    low, high = card.interval
     return {
         "accuracy": card.passed / card.counted,
         "accuracy_low": low,

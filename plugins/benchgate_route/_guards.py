@@ -116,8 +116,10 @@ class LabelLoss(Rule):
         self.budget = units.rate("50%" if value is None else value)
 
     def check(self, trial: Trial) -> Check:
-        if trial.base is None:
+        if trial.base is None and not self.is_named:
             return self.passes("no baseline to lose against")
+        if any("label" not in outcome.values for outcome in trial.card.outcomes):
+            raise BadInput("the cases have no labels; use a scorecard of a suite that records them")
         comparison = trial.pair()
         lost = Counter(map(label_of, comparison.lost))
         before = Counter(label_of(o) for o in trial.card.outcomes if o.status is Status.PASSED)

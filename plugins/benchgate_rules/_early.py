@@ -4,7 +4,7 @@ from collections import defaultdict
 from fractions import Fraction
 from itertools import takewhile
 
-from benchgate import Check, Outcome, Rule, Status, Trial
+from benchgate import Check, Outcome, Rule, Status, Trial, units_of
 from benchgate.stats import drawn
 from benchgate.text import count, points
 
@@ -20,8 +20,10 @@ def clearly_short_of(lead: Fraction, rule: Rule, trial: Trial) -> Check | None:
     if not isinstance(seed, int) or trial.counts_only or lead <= -1:
         return None
     units: defaultdict[str, list[tuple[Outcome, Outcome]]] = defaultdict(list)
-    for pair in zip(trial.card.outcomes, trial.baseline.outcomes, strict=True):
-        units[pair[0].unit].append(pair)
+    outcomes = trial.card.outcomes
+    names = units_of(outcomes, [outcome.digest for outcome in outcomes])
+    for name, ours, theirs in zip(names, outcomes, trial.baseline.outcomes, strict=True):
+        units[name].append((ours, theirs))
 
     def is_finished(name: str) -> bool:
         return all(side.status is not Status.PENDING for pair in units[name] for side in pair)

@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 from benchgate import Check, Comparison, Rule, Trial, units
+from benchgate.stats import tango
 from benchgate.text import count, percent, points, some
 
 from ._early import clearly_short_of
@@ -136,6 +137,11 @@ class NoClearDrop(_Everyday):
             return self.fails(f"{standing}. {_MEND}") if dropped else self.holds(found, standing)
         if high < 0:
             return self.fails(f"{standing}, and the interval is below 0. {_MEND}")
+        if tango(found.cases, len(found.gained), len(found.lost))[1] < 0:
+            return self.doubts(
+                f"{standing}, which only the groups, repeats or copies keep from being a clear "
+                f"drop. {_MEND} More independent cases would settle it."
+            )
         doubt = (
             f"a drop of up to {points(-low)} is not ruled out" if low < 0 else "no drop is likely"
         )

@@ -1,5 +1,6 @@
 """`benchgate merge`."""
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ import click
 from attrs import evolve
 
 import benchgate
-from benchgate import Refused, Scorecard, Status, cli
+from benchgate import BadInput, Identity, Refused, Scorecard, Status, Suite, cli
 from benchgate.text import some
 
 
@@ -17,7 +18,7 @@ from benchgate.text import some
 @cli.card_option
 def merge_command(shards: tuple[Path, ...], out: Path | None) -> int:
     """Join the scorecards of `run --shard` into that of the whole run."""
-    cli.check_out(out, shards)
+    cli.expect_card(out, shards)
     cli.hand_over(_merged([(path, benchgate.load(path)) for path in shards]), out)
     return 0
 
@@ -25,12 +26,18 @@ def merge_command(shards: tuple[Path, ...], out: Path | None) -> int:
 def _merged(shards: list[tuple[Path, Scorecard]]) -> Scorecard:
     first_path, first = shards[0]
     _, total = _place(*shards[0])
+    whole = _identity(first_path, first)
     found: dict[int, tuple[Path, Scorecard]] = {}
     for path, card in shards:
         index, _ = _place(path, card)
-        ours, theirs = _identity(path, card), _identity(first_path, first)
-        if differing := [part for part in {**ours, **theirs} if ours.get(part) != theirs.get(part)]:
-            raise Refused(f"{path} is of another run than {first_path}: see its {some(differing)}.")
+        own = _identity(path, card)
+        differing = _differences(path, card, shards[0]) | whole.differences(own)
+        if differing:
+            parts = [
+                f"{part} ({some(names)})" if names else part for part, names in differing.items()
+            ]
+            raise Refused(f"{path} is of another run than {first_path}: see its {some(parts)}.")
+        whole.note(own.touched)
         if index in found:
             raise Refused(f"shard {index}/{total} is given twice: {found[index][0]} and {path}.")
         if any(o.status is Status.PENDING for o in _own(card, index, total)):
@@ -39,15 +46,28 @@ def _merged(shards: list[tuple[Path, Scorecard]]) -> Scorecard:
     if missing := [f"{index}/{total}" for index in range(1, total + 1) if index not in found]:
         raise Refused(f"shard {some(missing, 10)} is missing. Give every shard.")
     outcomes = [o for index, (_, card) in found.items() for o in _own(card, index, total)]
-    of_one_shard = ("shard", "seconds", "reused")
+    of_one_shard = ("shard", "seconds", "reused", "settings")
     origin = {key: value for key, value in first.provenance.items() if key not in of_one_shard}
-    suite = None
-    # Only for its metrics, which a suite that needs settings must go without.
-    with suppress(KeyError, TypeError):
-        suite = benchgate.plugins().suites[first.suite]()
-    return benchgate.with_metrics(
-        evolve(first, outcomes=outcomes, provenance=origin | {"shards": total}), suite
-    )
+    origin |= {"shards": total} | whole.stored()
+    # The same shards make the same run, however often they are merged.
+    origin["run"] = benchgate.digest(sorted(str(card.provenance) for _, card in shards))
+    merged = evolve(first, outcomes=outcomes, provenance=origin)
+    return benchgate.with_metrics(merged, _suite_of(first))
+
+
+def _suite_of(card: Scorecard) -> Suite | None:
+    """With the run's own settings, for its metrics. Rather none than those of other settings."""
+    recorded = {key: value for key, value in card.definition.settings.items() if value is not None}
+    candidates: list[Mapping[str, object]] = [card.provenance.get("settings", recorded), {}]
+    for settings in candidates:
+        with suppress(BadInput, OSError):
+            suite = benchgate.configure(
+                benchgate.plugins().suites.named(card.suite), settings, Path()
+            )
+            found = json.loads(json.dumps(dict(suite.definition()), default=str))
+            if all(card.definition.settings.get(key) == value for key, value in found.items()):
+                return suite
+    return None
 
 
 def _own(card: Scorecard, index: int, total: int) -> tuple[benchgate.Outcome, ...]:
@@ -61,14 +81,25 @@ def _place(path: Path, card: Scorecard) -> tuple[int, int]:
     raise Refused(f"{path} is not a shard. Give the scorecards of `run --shard I/N`.")
 
 
-def _identity(path: Path, card: Scorecard) -> Mapping[str, object]:
-    fingerprint = card.provenance.get("fingerprint")
-    parts = fingerprint if isinstance(fingerprint, dict) else {}
+def _differences(
+    path: Path, card: Scorecard, first: tuple[Path, Scorecard]
+) -> dict[str, list[str]]:
+    ours, theirs = _terms(path, card), _terms(*first)
+    return {part: [] for part in ours if ours[part] != theirs[part]}
+
+
+def _terms(path: Path, card: Scorecard) -> Mapping[str, object]:
     return {
         "number of shards": _place(path, card)[1],
-        "cases": (parts.get("cases"), [(o.id, o.repeat, o.digest) for o in card.outcomes]),
-        "settings": (parts.get("settings"), card.suite, card.definition, card.rules, card.guards),
-        "subject": (parts.get("subject"), card.subject),
+        "cases": [(o.id, o.repeat, o.digest) for o in card.outcomes],
+        "settings": (card.suite, card.definition, card.rules, card.guards),
+        "subject": card.subject,
         "commit": card.provenance.get("commit"),
-        "repository's code": parts.get("repository's code"),
     }
+
+
+def _identity(path: Path, card: Scorecard) -> Identity:
+    try:
+        return Identity.of(card.provenance)
+    except (TypeError, ValueError, AttributeError):
+        raise Refused(f"{path} has a damaged fingerprint. Run that shard again.") from None

@@ -28,6 +28,8 @@ def plan_command(run: Path, rerun: Path, leads: tuple[str, ...], format_name: st
     if cli.same_file(run, rerun):
         raise BadInput(f"{run}: is given as both runs; run the subject twice")
     one, other = benchgate.load(run), benchgate.load(rerun)
+    if one.is_same_run(other):
+        raise Refused("both scorecards are of one and the same run. Run the subject twice.")
     found = benchgate.pair(one, other)
     if one.errors or other.errors:
         raise Refused("errors are not noise. Run again with --retry-errors until there are none.")

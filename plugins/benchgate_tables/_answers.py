@@ -9,7 +9,7 @@ from ._header import Header
 from ._row import Row
 from ._table import rows
 
-_KEYS = {"id": ("id",), "input": INPUT_NAMES}
+_KEYS = {"id": ("id",), "input": INPUT_NAMES, "repeat": ("repeat",)}
 
 
 class Answers(Subject):
@@ -20,21 +20,27 @@ class Answers(Subject):
     def __init__(self, spec: Spec) -> None:
         self._source = Source(spec.root / spec.target)
         self._own_ids = spec.ids
-        self._by_id: dict[str, Row] = {}
-        self._by_text: dict[str | None, list[Row]] = {}
-        ids = Ids()
+        self._by_id: dict[tuple[str, int], Row] = {}
+        self._by_text: dict[tuple[str | None, int], list[Row]] = {}
+        ids, repeats = Ids(), set()
         for row in rows(self._source, Header({"either": ("id", *INPUT_NAMES)}, _KEYS)):
+            repeats.add(repeat := row.repeat)
             if "id" in row.cells:
-                self._by_id[ids.claim(row)] = row
+                self._by_id[ids.claim(row, repeat), repeat] = row
             if "input" in row.cells:
-                self._by_text.setdefault(canonical(row.raw("input")), []).append(row)
+                self._by_text.setdefault((canonical(row.raw("input")), repeat), []).append(row)
         if not self._by_id and not self._by_text:
             raise BadInput(f"{self._source.path}: there are no answers")
+        if not repeats >= set(range(spec.repeats)):
+            raise BadInput(
+                f"{self._source.path}: one stored answer is not {spec.repeats} repeats. Give each "
+                f"its own row, with a column `repeat` from 0 to {spec.repeats - 1}."
+            )
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         text = canonical(case.input) if isinstance(case.input, str) else None
-        name = self._own_ids.get(case.id, case.id)
-        found = [self._by_id[name]] if name in self._by_id else self._by_text.get(text)
+        key = self._own_ids.get(case.id, case.id), case.repeat
+        found = [self._by_id[key]] if key in self._by_id else self._by_text.get((text, case.repeat))
         if not found:
             raise SubjectError(f"{self._source.path.name} has no answer for this case")
         row, *others = found

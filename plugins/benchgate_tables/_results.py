@@ -41,10 +41,8 @@ class ResultsTable(Reader):
 def _outcome(row: Row, ids: Ids) -> Outcome:
     if _OPTIONAL.keys().isdisjoint(row.cells):
         return Outcome(ids.claim(row), _passed(row))
-    repeat = row.text("repeat") or "0"
-    if not (repeat.isdecimal() and len(repeat) < 10):
-        raise row.error(f"`repeat` must be a whole number, not {quoted(repeat)}")
-    name, group = ids.claim(row, int(repeat)), row.text("group") or None
+    repeat = row.repeat
+    name, group = ids.claim(row, repeat), row.text("group") or None
     error = row.failure
     status = Status.ERROR if error else Status.SKIPPED if row.flag("skipped") else _passed(row)
     if row.maybe_cut and status is Status.FAILED:
@@ -52,9 +50,7 @@ def _outcome(row: Row, ids: Ids) -> Outcome:
         raise row.error("the file may have been cut off here; if it is whole, add a line end")
     detail = "" if error.lower() in YES else one_line(error)
     content = _content(row)
-    return Outcome(
-        name, status, int(repeat), group, content, detail, must_pass=row.flag("must_pass")
-    )
+    return Outcome(name, status, repeat, group, content, detail, must_pass=row.flag("must_pass"))
 
 
 def _passed(row: Row) -> Status:

@@ -50,6 +50,13 @@ class Row:
         error = str(self.cells.get("error") or "").strip()
         return "" if error.lower() in _NO_ERROR else error
 
+    @property
+    def repeat(self) -> int:
+        repeat = self.text("repeat") or "0"
+        if not (repeat.isdecimal() and len(repeat) < 10):
+            raise self.error(f"`repeat` must be a whole number, not {quoted(repeat)}")
+        return int(repeat)
+
     def flag(self, column: str) -> bool:
         """Yes or no, however it is spelled. An empty cell is no."""
         if column not in self.cells:

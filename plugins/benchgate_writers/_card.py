@@ -3,25 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from benchgate import Scorecard, Section, Status, Table, plugins
-from benchgate.stats import wilson
+from benchgate import Scorecard, Section, Status, Table
 from benchgate.text import one_line
 
 from ._page import Page, words
-from ._shared import totals
+from ._shared import counts_passes, summary
 
 _SHOWN = 5
 
 
 def draw_card(page: Page, card: Scorecard, sections: Sequence[Section]) -> None:
-    page.line(words(one_line(card.subject), "bold"), words(f" on {card.suite}"))
-    # Where a rule aligns its own rows, a pass rate says nothing.
-    rules = [plugins().rules.get(spec.partition("=")[0]) for spec in card.rules]
-    if all(rule is None or rule.guards for rule in rules):
-        summary = totals(card)
-        if card.counted and not card.pending:
-            summary += "; 95% interval {:.1%} to {:.1%}".format(*wilson(card.passed, card.counted))
-        page.line(words(f"  {summary}"))
+    page.line(words(one_line(card.title), "bold"), words(f" on {card.suite}"))
+    if counts_passes(card):
+        page.line(words(f"  {summary(card)}"))
     if not sections:
         sections = [Table("Metrics", ["", ""], [(k, f"{v:g}") for k, v in card.metrics.items()])]
     listed = (_first(card, status) for status in (Status.FAILED, Status.SKIPPED))

@@ -21,7 +21,7 @@ from benchgate import (
 from benchgate.text import count, printable
 
 from . import _svg
-from ._shared import about, all_sections, changed_table, headline, lead, margin, sides, totals
+from ._shared import about, all_sections, changed_table, headline, lead, margin, sides, summary
 from ._svg import safe
 
 _MOST_ROWS = 500
@@ -32,6 +32,11 @@ class HtmlWriter(Writer):
 
     name = "html"
     suffixes = (".html",)
+    redacts = True
+
+    @classmethod
+    def wrote(cls, text: str) -> bool:
+        return text.startswith("<!doctype html>") and ": benchgate</title>" in text
 
     def verdicts(self, verdicts: Sequence[Verdict]) -> str:
         worst = Answer.worst(verdict.verdict for verdict in verdicts)
@@ -40,8 +45,8 @@ class HtmlWriter(Writer):
         return _page(worst.upper(), top * (len(verdicts) > 1) + body)
 
     def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
-        title = f"{card.subject} on {card.suite}"
-        return _page(title, f"<h1>{safe(title)}</h1><p>{totals(card)}</p>{_sections(sections)}")
+        title = f"{card.title} on {card.suite}"
+        return _page(title, f"<h1>{safe(title)}</h1><p>{summary(card)}</p>{_sections(sections)}")
 
 
 def _page(title: str, body: str) -> str:

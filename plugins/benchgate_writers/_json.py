@@ -1,14 +1,17 @@
 """The form for programs."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from attrs import asdict
 
-from benchgate import Answer, Comparison, Scorecard, Section, Verdict, Writer, dumps
+from benchgate import Answer, Comparison, Scorecard, Section, Verdict, Writer, dumps, plain
 
 from ._shared import all_sections, changed_cases
+
+_OWN = re.compile(r'(?s)\s*\{\s*"verdict": "(pass|fail|refused|inconclusive)",.*"checks": ')
 
 
 class JsonWriter(Writer):
@@ -16,12 +19,17 @@ class JsonWriter(Writer):
 
     name = "json"
     suffixes = (".json",)
+    redacts = True
+
+    @classmethod
+    def wrote(cls, text: str) -> bool:
+        return bool(_OWN.match(text))
 
     def verdicts(self, verdicts: Sequence[Verdict]) -> str:
         each = [_verdict(verdict) for verdict in verdicts]
         worst = Answer.worst(verdict.verdict for verdict in verdicts)
         document = each[0] if len(each) == 1 else {"verdict": worst, "gates": each}
-        return json.dumps(document, indent=2, allow_nan=False) + "\n"
+        return json.dumps(plain(document), indent=2, allow_nan=False) + "\n"
 
     def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
         return dumps(card)
@@ -51,7 +59,11 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
 
 def _side(card: Scorecard) -> dict[str, Any]:
     keys = ("suite", "subject", "cases", "passed", "errors", "skipped", "pending")
-    return {key: getattr(card, key) for key in keys}
+    side = {key: getattr(card, key) for key in keys}
+    side |= {
+        key: card.provenance[key] for key in ("commit", "dirty", "time") if key in card.provenance
+    }
+    return side | ({"served_by": card.models} if card.models else {})
 
 
 def _comparison(comparison: Comparison) -> dict[str, Any]:

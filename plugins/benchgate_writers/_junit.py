@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from benchgate import Answer, Scorecard, Section, Status, Verdict, Writer
+from benchgate import Answer, Scorecard, Section, Status, Verdict, Writer, judge
 from benchgate.text import printable
 
-from ._shared import about
+from ._shared import about, counts_passes, sides
 
 # Never `skipped` for a verdict, which such pages show as green.
 _OF_ANSWER = {Answer.FAIL: "failure", Answer.INCONCLUSIVE: "failure", Answer.REFUSED: "error"}
@@ -24,6 +24,11 @@ class JUnitWriter(Writer):
 
     name = "junit"
     suffixes = (".xml",)
+    redacts = True
+
+    @classmethod
+    def wrote(cls, text: str) -> bool:
+        return '<testsuites name="benchgate"' in text[:100]
 
     def verdicts(self, verdicts: Sequence[Verdict]) -> str:
         return _document(
@@ -31,14 +36,17 @@ class JUnitWriter(Writer):
                 about(verdict),
                 [(c.rule, _OF_ANSWER.get(c.verdict), c.verdict, c.reason) for c in verdict.checks]
                 or [("rules", "error", "refused", "there was no rule")],
-                verdict.notes,
+                [*(": ".join(filter(None, side)) for side in sides(verdict)), *verdict.notes],
             )
             for verdict in verdicts
         )
 
     def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
+        if not counts_passes(card):
+            # Its rows are no tests, and only its own rule can say what they come to.
+            return self.verdicts([judge(card)])
         tests = [(o.name, _OF_STATUS.get(o.status), o.status, o.detail) for o in card.outcomes]
-        return _document([_suite(card.suite, tests, ())])
+        return _document([_suite(card.suite, tests, [card.title])])
 
 
 def _suite(name: str, tests: Sequence[Test], notes: Sequence[str]) -> Element:

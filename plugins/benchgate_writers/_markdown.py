@@ -1,15 +1,19 @@
 """The form for a pull request."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from benchgate import Answer, Outcome, Scorecard, Section, Table, Verdict, Writer
 from benchgate.text import count, markdown, one_line
 
-from ._shared import about, changed_table, headline, lead, own_sections, sides, totals
+from ._shared import about, changed_table, headline, lead, own_sections, sides, summary
 
 _MARKS = {Answer.PASS: "✅", Answer.FAIL: "❌", Answer.REFUSED: "⛔", Answer.INCONCLUSIVE: "⚠️"}
 # GitHub cuts a comment at 65,536 characters.
 _MOST_ROWS = 20
+_OWN = re.compile(
+    r"\s*##? (\S+ (PASS|FAIL|REFUSED|INCONCLUSIVE)\b|.* on .*\n\n[\d,]+ (of [\d,]+ passed|rows?\n))"
+)
 
 
 class MarkdownWriter(Writer):
@@ -18,6 +22,11 @@ class MarkdownWriter(Writer):
     name = "markdown"
     suffixes = (".md",)
     appends_to = "GITHUB_STEP_SUMMARY"
+    redacts = True
+
+    @classmethod
+    def wrote(cls, text: str) -> bool:
+        return bool(_OWN.match(text))
 
     def verdicts(self, verdicts: Sequence[Verdict]) -> str:
         worst = Answer.worst(verdict.verdict for verdict in verdicts)
@@ -27,14 +36,15 @@ class MarkdownWriter(Writer):
         return "\n\n".join([*top, *(part for each in verdicts for part in _verdict(each))]) + "\n"
 
     def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
-        title = f"## {markdown(card.subject)} on {markdown(card.suite)}"
-        return "\n\n".join([title, totals(card), *_tables(sections)]) + "\n"
+        title = f"## {markdown(card.title)} on {markdown(card.suite)}"
+        return "\n\n".join([title, summary(card), *_tables(sections)]) + "\n"
 
 
 def _verdict(verdict: Verdict) -> Iterator[str]:
     yield f"## {_MARKS[verdict.verdict]} {markdown(headline(verdict))}: {markdown(about(verdict))}"
     yield "\n".join(
-        f"- {side}: {markdown(one_line(', '.join(rest)))}" for side, *rest in sides(verdict)
+        f"- {side}: {markdown(one_line(', '.join(filter(None, rest)), 1000))}"
+        for side, *rest in sides(verdict)
     )
     checks = [(f"{_MARKS[c.verdict]} {c.verdict}", c.rule, c.reason) for c in verdict.checks]
     yield _table(Table("", ["verdict", "rule", "reason"], checks), 1000)

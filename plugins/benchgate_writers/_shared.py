@@ -1,9 +1,11 @@
 """What every form of a verdict says alike."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 
-from benchgate import Comparison, Scorecard, Section, Table, Verdict
-from benchgate.text import some
+from benchgate import Comparison, Scorecard, Section, Table, Verdict, plugins
+from benchgate.text import count, some
 
 
 def totals(card: Scorecard) -> str:
@@ -11,6 +13,38 @@ def totals(card: Scorecard) -> str:
     others = {"errored": card.errors, "skipped": card.skipped, "pending": card.pending}
     rest = "".join(f", {number:,} {state}" for state, number in others.items() if number)
     return f"{card.passed:,} of {card.counted:,} passed{rate}{rest}"
+
+
+def counts_passes(card: Scorecard) -> bool:
+    """Where a rule aligns its own rows, a pass rate says nothing."""
+    rules = [plugins().rules.get(spec.partition("=")[0]) for spec in card.rules]
+    return all(rule is None or rule.guards or rule.guard for rule in rules)
+
+
+def summary(card: Scorecard) -> str:
+    if not counts_passes(card):
+        return count(card.cases, "row")
+    if not card.counted or card.pending:
+        return totals(card)
+    return "{}; 95% interval {:.1%} to {:.1%}".format(totals(card), *card.interval)
+
+
+def origin(card: Scorecard) -> str:
+    """Its commit and its age, as far as it records them."""
+    parts = []
+    if isinstance(commit := card.provenance.get("commit"), str):
+        parts.append(f"at {commit[:10]}" + " with changes" * bool(card.provenance.get("dirty")))
+    with suppress(KeyError, TypeError, ValueError):
+        age = datetime.now(UTC) - datetime.fromisoformat(card.provenance["time"])
+        parts.append(f"run {_ago(age.total_seconds())}")
+    return ", ".join(parts)
+
+
+def _ago(seconds: float) -> str:
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= length:
+            return f"{count(int(seconds // length), unit)} ago"
+    return "just now"
 
 
 def headline(verdict: Verdict) -> str:
@@ -22,10 +56,11 @@ def about(verdict: Verdict) -> str:
     return ", ".join(filter(None, parts))
 
 
-def sides(verdict: Verdict) -> Iterator[tuple[str, ...]]:
+def sides(verdict: Verdict) -> Iterator[tuple[str, str, str, str]]:
+    """Each one's name, subject, totals and origin."""
     for side, card in (("challenger", verdict.card), ("baseline", verdict.base)):
         if card:
-            yield side, card.subject, *([totals(card)] if verdict.counts_passes else [])
+            yield side, card.title, totals(card) if verdict.counts_passes else "", origin(card)
 
 
 def lead(comparison: Comparison) -> str:
@@ -70,4 +105,6 @@ def own_sections(verdict: Verdict) -> list[Section]:
 
 
 def all_sections(verdict: Verdict) -> list[Section]:
-    return list({each.title: each for each in (*own_sections(verdict), *verdict.sections)}.values())
+    """A suite may draw again what one of its rules has."""
+    own = own_sections(verdict)
+    return own + [section for section in verdict.sections if section not in own]

@@ -1,14 +1,26 @@
 """The form for people. Its drawing is imported late, since rich is slow to load."""
 
+import re
 from collections.abc import Sequence
 
 from benchgate import Scorecard, Section, Verdict, Writer
+
+# A verdict; or a card, with its totals or the title of its first table.
+_OWN = re.compile(
+    r"(PASS|FAIL|REFUSED|INCONCLUSIVE)( \(.*\))?(  .*)?\n  \w+  "
+    r"|(.+\n){0,9}?.*\bon [\w.-]+\n(  [\d,]+ of [\d,]+ passed|\n  [A-Z])"
+)
 
 
 class TextWriter(Writer):
     """For people: a verdict on one screen."""
 
     name = "text"
+    redacts = True
+
+    @classmethod
+    def wrote(cls, text: str) -> bool:
+        return bool(_OWN.match(text))
 
     def verdicts(self, verdicts: Sequence[Verdict]) -> str:
         from ._page import Page

@@ -41,10 +41,7 @@ def _in_colour(text: str, answer: Answer) -> Text:
 
 def _draw(page: Page, verdict: Verdict) -> None:
     page.line(_in_colour(headline(verdict), verdict.verdict), words(f"  {about(verdict)}"))
-    page.grid(
-        [words(side, "dim"), *(words(one_line(cell, 80)) for cell in rest)]
-        for side, *rest in sides(verdict)
-    )
+    page.grid(row for side in sides(verdict) for row in _side(*side))
     if verdict.card:
         page.line()
     page.grid(
@@ -59,6 +56,17 @@ def _draw(page: Page, verdict: Verdict) -> None:
     if verdict.notes:
         page.line()
         page.grid([words("note", "dim"), words(note)] for note in verdict.notes)
+
+
+def _side(side: str, subject: str, totals: str, origin: str) -> list[list[Text]]:
+    named = [words(side, "dim"), words(_shortened(subject)), words(totals)]
+    return [named, [words(""), words(origin, "dim"), words("")]] if origin else [named]
+
+
+def _shortened(subject: str) -> str:
+    """At the spec's cost, and not that of the models that served it."""
+    spec, mark, served = subject.partition(" (served by ")
+    return one_line(spec, 80) + mark + one_line(served)
 
 
 def _evidence(verdict: Verdict, comparison: Comparison) -> list[list[Text]]:

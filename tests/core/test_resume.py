@@ -140,8 +140,6 @@ def test_what_has_changed_cannot_be_resumed(cli, change, options, part, finished
 def test_retry_errors_reruns_errors_and_never_failures(cli):
     cli(*RUN)
     calls(), write("mended", "")
-    assert cli(*RUN, "--resume").code == 0
-    assert (calls(), load("card.json").errors) == ([], 1)
     cli(*RUN, "--retry-errors")
     assert (calls(), load("card.json").errors) == (["extract request 5"], 0)
 

@@ -94,8 +94,9 @@ def test_debug_prints_never_reach_standard_output(capfd):
         lambda: Result(True, values={"x": object()}),
     ],
 )
-def test_a_result_that_makes_no_sense_is_an_error(result):
-    assert statuses(benchgate.run(Doubles, lambda _: result())) == "eee"
+def test_a_scorer_whose_results_make_no_sense_stops_the_run(result):
+    with pytest.raises(benchgate.Hopeless, match="the scorer of doubles"):
+        benchgate.run(Doubles, lambda _: result())
 
 
 def test_values_and_details_are_stored_as_they_will_be_read():

@@ -10,7 +10,7 @@ import pytest
 from attrs import evolve
 
 import benchgate
-from benchgate import Outcome, Scorecard, Status, judge, load
+from benchgate import Outcome, Scorecard, Status, judge, load, units_of
 from benchgate.stats import drawn, tango
 from helpers import card, first_word, flips, requests_file, saved, write
 
@@ -161,8 +161,10 @@ def test_a_winner_runs_to_the_end(cli):
 
 
 def verdict_reasons(new, base, seed, rule):
-    order = drawn([outcome.unit for outcome in new.outcomes], seed)
-    short = [evolve(o, status=Status.PENDING) if o.unit == order[-1] else o for o in new.outcomes]
+    order = drawn(units_of(new.outcomes, [None] * new.cases), seed)
+    short = [
+        evolve(o, status=Status.PENDING) if order[-1] == f"case {o.id}" else o for o in new.outcomes
+    ]
     return [
         c.reason
         for c in judge(

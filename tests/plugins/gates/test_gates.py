@@ -85,15 +85,15 @@ def test_a_gate_that_a_tie_could_not_pass_says_so(cli):
     assert "an unchanged result needs 189 cases" in ran.err
 
 
-@pytest.mark.parametrize(("broken", "code"), [("new", 0), ("old", 2)])
-def test_a_gate_that_stops_never_leaves_cards_of_two_runs(cli, broken, code):
+@pytest.mark.parametrize("broken", ["new", "old"])
+def test_a_gate_that_stops_leaves_no_earlier_card_to_be_taken_for_its_own(cli, broken):
     cli("gate")
     write(f"{broken}/router.py", "\nimport a_missing_library")
     ran = cli("gate")
     assert ran.code == 2
     assert "'a_missing_library' (router.py, line 2)" in ran.err
     cards = [f".benchgate/router/{side}.json" for side in ("challenger", "baseline")]
-    assert cli("judge", *cards).code == code
+    assert cli("judge", *cards).code == 2
 
 
 def test_a_finished_gate_is_mentioned_when_a_later_one_breaks(cli):

@@ -1,0 +1,41 @@
+"""Which cases are one piece of evidence: repeats, those of one group, and those of one content."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Protocol
+
+
+class Grouped(Protocol):
+    """A case or an outcome."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def group(self) -> str | None: ...
+
+
+def units_of(cases: Sequence[Grouped], digests: Sequence[str | None]) -> list[str]:
+    """The name of each one's unit. Two groups that share a content are one."""
+    units = [f"case {case.id}" if case.group is None else f"group {case.group}" for case in cases]
+    joined: dict[str, str] = {}
+
+    def root(unit: str) -> str:
+        while unit in joined:
+            # Halving the path keeps a long chain of copies from taking quadratic time.
+            joined[unit] = joined.get(joined[unit], joined[unit])
+            unit = joined[unit]
+        return unit
+
+    first_with: dict[str, str] = {}
+    for unit, digest in zip(units, digests, strict=True):
+        if digest is not None and first_with.setdefault(digest, unit) != unit:
+            kept, other = sorted((root(first_with[digest]), root(unit)))
+            if kept != other:
+                joined[other] = kept
+    return list(map(root, units)) if joined else units
+
+
+def typical_size(units: Sequence[str]) -> float:
+    """The size of the unit that an outcome is in, on average: Σm² / Σm, Kish's design effect."""
+    return sum(size * size for size in Counter(units).values()) / max(len(units), 1)

@@ -1,0 +1,98 @@
+"""Work out a run's identity before it starts."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ._identity import ABSENT, REPOSITORY, SUBJECT, Identity, key_of
+from ._job import Job
+from ._plan import Plan
+from ._provenance import uncommitted, uncommitted_files
+from ._scorecard import Definition, digest
+from ._secrets import is_secret, redact
+from ._sources import FileDigest, code_of, named_files
+from ._subject import Spec
+from ._touched import content_of
+
+# As Python, a shell, JavaScript or a format string names one.
+_VARIABLE = re.compile(r"""(?:["'$]|\$\{|\benv\.)([A-Za-z_]\w*)""")
+_FIELD = re.compile(r"(?m)^\s+(\w+): ")
+# These say where a run is, and differ among the machines of one.
+_OF_THE_MACHINE = re.compile(
+    r"_|PATH|HOME|(OLD)?PWD|TE?MP(DIR)?|USER|TERM|SHELL|SHLVL|HOSTNAME|CUDA_VISIBLE_DEVICES"
+)
+
+
+class Fingerprint:
+    """`out` is the run's own scorecard, which is no part of it."""
+
+    def __init__(
+        self, plan: Plan, job: Job, subject: str, definition: Definition, origin: dict[str, object]
+    ) -> None:
+        self._plan, self._job, self._subject, self._definition = plan, job, subject, definition
+        self._commit, self._is_dirty = origin["commit"], origin["dirty"]
+        # A `git:` baseline's is in its own clone.
+        self.root = job.subject.root if isinstance(job.subject, Spec) else plan.root
+        self._sources = job.sources()
+        self._files = [each.path for each in self._sources if isinstance(each, FileDigest)]
+        self._code = "\n".join([job.name, *code_of(job.name, self._files, self.root)])
+        self._variables = dict(_variables(self._code))
+
+    @property
+    def named(self) -> list[Path]:
+        """The files that the subject's spec, code or variables name. Some may not exist yet."""
+        root, is_watched = self.root, self._job.is_watched
+        by_variable = (root / value for value in self._variables.values() if _is_path(value))
+        by_code = named_files(self._code, root, self._files, weights_only=is_watched)
+        return list(dict.fromkeys([*self._files, *by_code, *by_variable]))
+
+    def identity(self, out: Path | None) -> Identity:
+        root, sources = self.root, self._sources
+        known = {each.path: each.hex()[:16] for each in sources if isinstance(each, FileDigest)}
+
+        def contents(files: Iterable[Path]) -> dict[str, str]:
+            keys = {key_of(file, root): file for file in files if file.resolve() != out}
+            return {key: known.get(file) or content_of(key, root) for key, file in keys.items()}
+
+        present = {key: found for key, found in contents(self.named).items() if found != ABSENT}
+        variables = {f"${name}": digest(redact(value)) for name, value in self._variables.items()}
+        others = (each for each in sources if not isinstance(each, FileDigest))
+        terms = self._terms() | {SUBJECT: digest(self._subject, *others)}
+        terms["suite's code or conditions"] = digest(dict(self._definition.conditions))
+        named = {SUBJECT: present | variables}
+        # It stands for whatever a program imports.
+        if self._commit:
+            terms[REPOSITORY] = digest(self._commit)
+            named[REPOSITORY] = contents(uncommitted_files(root)) if self._is_dirty else {}
+        return Identity(terms, named)
+
+    def as_format_1(self, out: Path | None) -> Identity:
+        """As a journal or a scorecard of format 1 has it, with each part in one digest."""
+        terms = self._terms() | {SUBJECT: digest(self._subject, *self._sources)}
+        if self._commit:
+            edits = uncommitted(self.root, out) if self._is_dirty else []
+            terms[REPOSITORY] = digest(self._commit, *edits)
+        return Identity(terms)
+
+    def _terms(self) -> dict[str, str]:
+        plan = self._plan
+        cases = zip(plan.cases, plan.digests, strict=True)
+        listed = "\n".join(f"{c.id!r} {content} {c.group!r} {c.must_pass}" for c, content in cases)
+        settings = digest(plan.suite.name, self._definition.digest, plan.repeats)
+        return {"cases": digest(listed), "settings": settings}
+
+
+def _variables(code: str) -> Iterator[tuple[str, str]]:
+    """Those that are set, and that the code names."""
+    named = set(_VARIABLE.findall(code))
+    # pydantic reads each field from a variable that ends in its name.
+    fields = tuple(map(str.upper, _FIELD.findall(code))) if "BaseSettings" in code else ()
+    for name, value in sorted(os.environ.items()):
+        is_named = name in named or name.upper().endswith(fields)
+        if is_named and not is_secret(name, value) and not _OF_THE_MACHINE.fullmatch(name):
+            yield name, value
+
+
+def _is_path(value: str) -> bool:
+    return 0 < len(value) < 1000 and "://" not in value and bool(Path(value).suffix)

@@ -1,0 +1,83 @@
+"""Redaction. Every card, journal, report and message passes through `redact`."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from urllib.parse import unquote
+
+BLANK = "[redacted]"
+_SECRET_NAME = re.compile(
+    r"KEY|TOKEN(?!I[ZS])|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTHORIZATION|_(PASS|PWD|AUTH|PAT)$",
+    re.IGNORECASE,
+)
+_SHORTEST = 8
+# A message that was shortened may hold just one end of a secret.
+_SHORTEST_END = 16
+_URL_PASSWORD = re.compile(r"(://[^\s:/@\"'\\]{0,200}:)([^\s/\"'\\]{1,500})(?=@)")
+# Secrets that are known by their place or their form, with a part that each must hold.
+_FORMS = {
+    "://": _URL_PASSWORD,
+    "=": re.compile(
+        r"(?i)([?&;](?:[a-z_-]{0,20}(?:key|token|secret)|password|pwd)=)([\w%.~+-]{8,})"
+    ),
+    "Bearer ": re.compile(r"(Bearer )([\w.~+/=-]{16,})"),
+    "sk-": re.compile(r"(?<![\w-])()(sk-(?=[\w-]*\d)(?=[\w-]*[A-Z])[\w-]{20,})"),
+}
+
+_declared: set[str] = set()
+_secrets: list[str] = []
+_signs: list[str] = []
+
+
+def is_secret(name: str, value: str) -> bool:
+    """Whether a variable holds one. MAX_TOKENS=500 does not."""
+    if name in _declared:
+        return len(value) >= _SHORTEST // 2
+    return len(value) >= _SHORTEST and _SECRET_NAME.search(name) is not None
+
+
+def redactor(*names: str) -> Callable[[str], str]:
+    """Read the environment's secrets anew, and give `redact`.
+
+    From now on, the variables of these `names` are secrets too, whatever they are called.
+    """
+    _declared.update(names)
+    _secrets[:] = sorted(set(_in_environment()), key=len, reverse=True)
+    ends = (end for each in _secrets for end in (each[:_SHORTEST_END], each[-_SHORTEST_END:]))
+    _signs[:] = dict.fromkeys([*_FORMS, *ends])
+    return redact
+
+
+def _in_environment() -> Iterator[str]:
+    for name, value in os.environ.items():
+        if is_secret(name, value):
+            # Also as a `repr` or JSON would spell it, and as a message on one line would.
+            yield from (
+                value,
+                value.strip() or value,
+                repr(value)[1:-1],
+                " ".join(value.split()) or value,
+            )
+        for _, password in _URL_PASSWORD.findall(value):
+            if len(password) >= _SHORTEST:
+                yield from (password, unquote(password))
+
+
+def redact(text: str) -> str:
+    if not _signs:
+        redactor()
+    for sign in _signs:
+        if sign in text:
+            return _blanked(text)
+    return text
+
+
+def _blanked(text: str) -> str:
+    for secret in _secrets:
+        if secret[:_SHORTEST_END] in text or secret[-_SHORTEST_END:] in text:
+            for size in range(len(secret), min(len(secret), _SHORTEST_END) - 1, -1):
+                text = text.replace(secret[:size], BLANK).replace(secret[-size:], BLANK)
+    for sign, form in _FORMS.items():
+        if sign in text:
+            text = form.sub(rf"\1{BLANK}", text)
+    return text
