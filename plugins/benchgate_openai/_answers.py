@@ -2,10 +2,32 @@
 
 import json
 import math
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from benchgate import Prompt, SubjectError
 from benchgate.text import quoted
+
+
+class _Token(msgspec.Struct):
+    token: str = ""
+    logprob: float | None = None
+    bytes: list[Annotated[int, msgspec.Meta(ge=0, le=255)]] | None = None
+
+
+class _Logprobs(msgspec.Struct):
+    content: list[_Token] | None = None
+
+
+class _Message(msgspec.Struct):
+    content: Any = None
+
+
+class _Choice(msgspec.Struct):
+    message: _Message
+    finish_reason: str | None = None
+    logprobs: _Logprobs | None = None
 
 
 def schema_of(prompt: Prompt) -> dict[str, Any] | None:
@@ -16,7 +38,8 @@ def schema_of(prompt: Prompt) -> dict[str, Any] | None:
     return {"type": "object", "properties": {"label": label}, **closed}
 
 
-def value_of(choice: Any, prompt: Prompt) -> Any:
+def value_of(body: dict[str, Any], prompt: Prompt) -> Any:
+    choice = _first_choice(body)
     text = choice.message.content
     if choice.finish_reason != "stop":
         raise SubjectError(f"the answer was cut off (finish_reason: {choice.finish_reason})")
@@ -26,6 +49,15 @@ def value_of(choice: Any, prompt: Prompt) -> Any:
         label = _label(text, prompt.choices)
         return label, _confidence(label, choice.logprobs and choice.logprobs.content)
     return _json(text) if prompt.schema else text
+
+
+def _first_choice(body: dict[str, Any]) -> _Choice:
+    if not body.get("choices"):
+        raise SubjectError("the server's reply holds no answer")
+    try:
+        return msgspec.convert(body["choices"], list[_Choice])[0]
+    except msgspec.ValidationError as error:
+        raise SubjectError(f"the server's `choices` are malformed: {error}") from None
 
 
 def _json(text: str) -> Any:

@@ -1,9 +1,9 @@
-"""One chat completion for each case, through the official client."""
+"""One chat completion for each case."""
 
 import json
 import os
 import shlex
-from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,6 @@ from attrs import frozen
 from benchgate import (
     BadInput,
     Case,
-    Hopeless,
     Prompt,
     Reply,
     Source,
@@ -26,6 +25,7 @@ from benchgate import (
 )
 
 from ._answers import schema_of, value_of
+from ._usage import total, usage_in
 
 
 @frozen
@@ -49,81 +49,79 @@ class OpenAI(Subject):
 
     @classmethod
     def request(cls, spec: Spec) -> str:
-        with closing(cls(spec)) as subject:
-            return digest(str(subject._client.base_url), subject._system, subject._request)
+        return digest(os.environ.get("OPENAI_BASE_URL", ""), _request(spec))
+
+    @classmethod
+    def model(cls, spec: Spec) -> str | None:
+        """The model that is asked for. The server may use another."""
+        return _parsed(spec)[0]
 
     def __init__(self, spec: Spec) -> None:
-        try:
-            import openai
-        except ImportError:
-            raise BadInput("openai: needs benchgate's extra `openai`: pip install openai") from None
-        with blamed_on(f"openai:{spec.target}"):
-            model, options = _parsed(spec)
-            self._prompt = spec.prompt or Prompt("")
-            own = Source(options.prompt).text if options.prompt else self._prompt.instructions
-        self._key = os.environ.get("OPENAI_API_KEY")
-        if not self._key and not os.environ.get("OPENAI_BASE_URL"):
+        if not find_spec("openai"):
+            raise BadInput("openai: needs benchgate's extra `openai`: pip install openai")
+        from ._client import Client
+
+        self._request = _request(spec)
+        self._prompt = spec.prompt or Prompt("")
+        key = os.environ.get("OPENAI_API_KEY", "")
+        if not key and not os.environ.get("OPENAI_BASE_URL"):
             raise BadInput(
                 "openai: set OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own"
             )
-        self._system = own.replace("{labels}", ", ".join(self._prompt.choices))
-        schema = schema_of(self._prompt)
-        held_to = {"name": "answer", "strict": True, "schema": schema}
-        request = {
-            "model": model,
-            "temperature": options.temperature,
-            "max_completion_tokens": options.max_tokens,
-            "logprobs": bool(self._prompt.choices) or None,
-            "response_format": schema and {"type": "json_schema", "json_schema": held_to},
-        }
-        self._request: dict[str, Any] = {k: v for k, v in request.items() if v is not None}
-        key = self._key or "none"
-        self._client = openai.OpenAI(api_key=key, timeout=spec.timeout, max_retries=options.retries)
+        _, options = _parsed(spec)
+        self._client = Client(
+            key, spec.timeout, options.retries, needs_usage=self._prompt.needs_usage
+        )
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         text = "\n".join(each if isinstance(each, str) else json.dumps(each) for each in inputs)
-        completion = self._complete(text.encode(errors="replace").decode())
-        spent = getattr(completion, "usage", None)
-        usage = spent and Usage(spent.prompt_tokens, spent.completion_tokens, completion.model)
+        question = {"role": "user", "content": text.encode(errors="replace").decode()}
+        request = self._request | {"messages": [*self._request["messages"], question]}
+        spent: list[Usage] = []
         try:
-            if not getattr(completion, "choices", None):
-                raise SubjectError("the server's reply holds no answer")
-            if self._prompt.needs_usage and not usage:
+            body = self._client.complete(request, spent)
+            if usage := usage_in(body):
+                spent.append(usage)
+            value = value_of(body, self._prompt)
+            # No answer is written with zero tokens.
+            if usage and (usage.output_tokens or value == ""):
+                return Reply(value, total(spent))
+            if self._prompt.needs_usage:
                 raise SubjectError("the server did not say how many tokens it spent")
-            return Reply(value_of(completion.choices[0], self._prompt), usage)
+            return Reply(value)
         except SubjectError as error:
-            error.usage = usage
+            error.usage = total(spent)
             raise
-
-    def _complete(self, text: str) -> Any:
-        import openai
-
-        messages: Any = [
-            {"role": "system", "content": self._system},
-            {"role": "user", "content": text},
-        ]
-        try:
-            return self._client.chat.completions.create(messages=messages, **self._request)
-        except openai.APIError as error:
-            status = getattr(error, "status_code", None)
-            # The server's own words are left out: they tend to quote the key.
-            if status in (401, 403):
-                raise Hopeless(f"the server refused OPENAI_API_KEY ({status}); check it") from None
-            if status == 404:
-                raise Hopeless(
-                    "the server has no such model (404); check it, and OPENAI_BASE_URL"
-                ) from None
-            said = str(error).replace(self._key, "[redacted]") if self._key else str(error)
-            raise SubjectError(said) from None
 
     def close(self) -> None:
         self._client.close()
 
 
+def _request(spec: Spec) -> dict[str, Any]:
+    """All that is sent, but for the case's own message."""
+    model, options = _parsed(spec)
+    prompt = spec.prompt or Prompt("")
+    with blamed_on(f"openai:{spec.target}"):
+        instructions = Source(options.prompt).text if options.prompt else prompt.instructions
+    system = instructions.replace("{labels}", ", ".join(prompt.choices))
+    schema = schema_of(prompt)
+    held_to = {"name": "answer", "strict": True, "schema": schema}
+    request = {
+        "model": model,
+        "messages": [{"role": "system", "content": system}],
+        "temperature": options.temperature,
+        "max_tokens": options.max_tokens,
+        "logprobs": bool(prompt.choices) or None,
+        "response_format": schema and {"type": "json_schema", "json_schema": held_to},
+    }
+    return {name: value for name, value in request.items() if value is not None}
+
+
 def _parsed(spec: Spec) -> tuple[str, _Options]:
-    try:
-        model, *words = shlex.split(spec.target)
-        given = dict(word.split("=", 1) for word in words)
-    except ValueError:
-        raise BadInput("write openai:MODEL, and then any options as KEY=VALUE") from None
-    return model, configure(_Options, given, spec.root)
+    with blamed_on(f"openai:{spec.target}"):
+        try:
+            model, *words = shlex.split(spec.target)
+            given = dict(word.split("=", 1) for word in words)
+        except ValueError:
+            raise BadInput("write openai:MODEL, and then any options as KEY=VALUE") from None
+        return model, configure(_Options, given, spec.root)

@@ -1,9 +1,12 @@
 """`openai:` against a loopback server that answers as each test says."""
 
+import asyncio
 import json
 import math
+import re
 import sys
 import threading
+import time
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -11,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import benchgate
-from benchgate import BadInput, Usage
+from benchgate import BadInput, Hopeless, Spec, Usage
 from helpers import commit, git, requests_file, write
 from repair import task
 
@@ -37,12 +40,19 @@ CODE = (('{"label": ', 0.01), ('"co', 0.5), ("de", 0.9), ('"', 1), ("}", 0.1))
 
 @pytest.fixture
 def server(monkeypatch):
-    """Gives its `replies` in turn, and the last for ever; and keeps the `requests`."""
+    """Gives its `replies` in turn, and the last for ever; and keeps the `requests`.
+
+    A reply is a status with a body, or a function that writes it.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             made.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            status, body = made.replies.pop(0) if made.replies[1:] else made.replies[0]
+            answer = made.replies.pop(0) if made.replies[1:] else made.replies[0]
+            if callable(answer):
+                answer(self)
+                return
+            status, body = answer
             data = json.dumps(body).encode()
             self.send_response(status)
             headers = {"Content-Type": "application/json", "Content-Length": len(data)}
@@ -99,6 +109,11 @@ def test_a_bare_label_and_a_prompt_of_the_users(server):
         ((200, {"choices": []}), "holds no answer"),
         ((400, {"error": {"message": f"bad request for {KEY}"}}), "bad request for [redacted]"),
         ((503, {}), "503"),
+        ((422, {"detail": "cannot read 'insufficient funds per day'"}), "422"),
+        ((200, {"choices": [{"message": None}]}), "malformed"),
+        ((200, "<html>"), "holds no answer"),
+        ((200, {"error": {"code": 502, "message": "model down"}}), "(502): model down"),
+        ((403, {"error": {"message": "Your input was flagged"}}), "refused this input"),
     ],
 )
 def test_faults_are_errors(server, answer, detail):
@@ -128,11 +143,180 @@ def test_a_bad_key_stops_the_run_at_once_and_is_written_nowhere(server, cli, exe
     assert not Path("card.json").exists()
 
 
-@pytest.mark.parametrize(("usage", "status"), [(True, "passed"), (False, "error")])
-def test_a_reducers_usage_is_never_unknown(server, usage, status):
-    server.replies.append(reply(("boom", 1), usage=usage))
+BOOM = reply(("boom", 1))
+
+
+def reduced(server, *replies, timeout=None):
+    server.replies += replies
     cases = write("cases.jsonl", '{"id": "a", "text": "a b boom", "facts": ["boom"]}')
-    assert benchgate.run("reduce-bench", "openai:small", cases).outcomes[0].status == status
+    return benchgate.run("reduce-bench", "openai:small", cases, timeout=timeout).outcomes[0]
+
+
+def counts(prompt=30, completion=5, **more):
+    return {"prompt_tokens": prompt, "completion_tokens": completion, **more}
+
+
+REASONED = {"completion_tokens_details": {"reasoning_tokens": 40}}
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        counts(completion=45, total_tokens=75, **REASONED),
+        counts(completion=45, **REASONED),
+        counts(completion=45, total_tokens=75, reasoning_tokens=40),
+        counts(completion=45, total_tokens=0, completion_tokens_details=None),
+        counts(total_tokens=75, **REASONED),
+        counts(total_tokens=75),
+        counts(total_tokens=35, **REASONED),
+        counts(completion=0, total_tokens=75),
+        counts(reasoning_tokens=40),
+        counts(reasoning_tokens=40, **REASONED),
+        counts(output_tokens_details={"reasoning_tokens": 40}),
+    ],
+)
+def test_reasoning_is_billed_once_however_it_is_reported(server, usage):
+    outcome = reduced(server, (200, BOOM[1] | {"usage": usage}))
+    assert (outcome.status, outcome.usage) == ("passed", Usage(30, 45, "small-2026"))
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        None,
+        counts(0, 0, total_tokens=0),
+        counts(prompt=0),
+        counts(completion=0),
+        counts(completion=None),
+        counts(completion=-1),
+        counts(prompt=True),
+        counts(total_tokens=31),
+        counts(reasoning_tokens="many"),
+        {"total_tokens": 35},
+    ],
+)
+def test_a_reducers_usage_is_never_unknown(server, usage):
+    outcome = reduced(server, (200, BOOM[1] | {"usage": usage}))
+    assert outcome.status == "error"
+    assert "did not say how many tokens" in outcome.detail
+
+
+def test_a_router_needs_no_usage_and_is_not_recorded_as_free(server):
+    outcome = routed(server, (200, reply(*CODE)[1] | {"usage": counts(completion=0)}))
+    assert (outcome.status, outcome.usage) == ("passed", None)
+
+
+def test_what_a_retried_call_spent_is_added(server):
+    assert reduced(server, (500, {"usage": counts()}), BOOM).usage == Usage(60, 9, "small-2026")
+
+
+def breaks_off(handler):
+    handler.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 9999\r\n\r\n{")
+
+
+def test_a_reply_that_breaks_off_is_retried_unless_its_tokens_count(server):
+    assert "broke off" in reduced(server, breaks_off).detail
+    assert routed(server, reply(*CODE)).status == "passed"
+
+
+@pytest.mark.parametrize("start", [b"HTTP/1.0 200 OK\r\n\r\n", b"HTTP/1.0 200 OK\r\nX-Slow:"])
+def test_a_server_that_drips_is_timed_out_and_hung_up_on(server, start):
+    hung_up = threading.Event()
+
+    def drips(handler):
+        try:
+            for piece in (start, *[b" "] * 100):
+                handler.wfile.write(piece)
+                time.sleep(0.03)
+        except OSError:
+            hung_up.set()
+
+    threads = set(threading.enumerate())
+    assert reduced(server, drips, timeout=0.4).detail == "timed out after 0.4 s"
+    assert hung_up.wait(1)
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(1)
+        assert not thread.is_alive()
+
+
+def test_back_off_counts_against_the_timeout(server):
+    def busy(handler):
+        handler.wfile.write(b"HTTP/1.0 503 Busy\r\nRetry-After: 1\r\n\r\nbusy")
+
+    outcome = reduced(server, busy, BOOM, timeout=0.4)
+    assert outcome.status == "error"
+    assert "(503): busy" in outcome.detail
+
+
+def test_it_runs_where_an_event_loop_already_does(server):
+    async def notebook():
+        return reduced(server, BOOM)
+
+    assert asyncio.run(notebook()).status == "passed"
+
+
+def error(status, message="no", **fields):
+    return status, {"error": {"message": message, **fields}}
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (error(429, type="insufficient_quota"), "credit is spent"),
+        (error(429, code="project_spend_limit_exceeded"), "credit is spent"),
+        (error(429, type="exceeded_current_quota_error"), "credit is spent"),
+        (error(429, "Rate limit reached on tokens per day (TPD)"), "credit is spent"),
+        (error(402), "credit is spent"),
+        (error(200, code=402), "credit is spent"),
+        (error(400, "Your credit balance is too low"), "credit is spent"),
+        (error(400, type="budget_exceeded"), "credit is spent"),
+        (error(403, "You are not allowed to request logprobs"), "needs log-probabilities"),
+        (error(403, f"Region not supported for {KEY}"), r"\(403\): Region not supported"),
+        (error(403, f"{KEY[:9]}... or can***89 lacks a scope"), "lacks a scope"),
+        ((404, {"error": f"{KEY} must be verified"}), r"\(404\): .redacted. must be verified"),
+    ],
+)
+def test_what_no_retry_can_mend_stops_the_run_and_is_named(server, answer, cause):
+    with pytest.raises(Hopeless, match=cause) as stopped:
+        reduced(server, answer)
+    assert len(server.requests) == 1
+    assert not re.search(r"canary|\*89|OPENAI_API_KEY", str(stopped.value))
+
+
+def test_a_quota_per_minute_is_waited_for(server):
+    limit = error(429, "You exceeded your current quota, please check your plan and billing")
+    assert reduced(server, limit, BOOM).status == "passed"
+
+
+def test_a_run_whose_quota_ran_out_is_resumed(server, cli):
+    server.replies += [reply(*CODE), error(429, code="insufficient_quota"), reply(*CODE)]
+    run = ["run", "route-bench", "--subject", "openai:small", "--cases", requests_file(cases=3)]
+    assert cli(*run, "--out", "card.json").code == 2
+    cli(*run, "--out", "card.json", "--resume")
+    assert (benchgate.load("card.json").errors, len(server.requests)) == (0, 4)
+
+
+OLD, NEW = {"max_tokens": 9}, {"max_completion_tokens": 9}
+
+
+@pytest.mark.parametrize(
+    ("first", "limits"),
+    [
+        (reply(*CODE), [OLD, OLD]),
+        (error(400, "'max_tokens' is not supported. Use 'max_completion_tokens'"), [OLD, NEW, NEW]),
+        (error(400, "max_tokens is too large"), [OLD, OLD]),
+    ],
+)
+def test_the_limit_goes_by_the_name_that_the_server_takes(server, first, limits):
+    routed(server, first, reply(*CODE), options="max_tokens=9")
+    assert [{k: v for k, v in sent.items() if "max" in k} for sent in server.requests] == limits
+
+
+def test_what_a_spec_says_of_its_subject(server):
+    kind = benchgate.plugins().subjects["openai"]
+    specs = [Spec(f"'my model' max_tokens={limit}", Path(), 1) for limit in (8, 9)]
+    assert kind.model(specs[0]) == "my model"
+    assert kind.request(specs[0]) != kind.request(specs[1])
 
 
 @pytest.mark.parametrize(
