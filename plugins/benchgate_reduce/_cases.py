@@ -6,6 +6,7 @@ from codecs import BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 from attrs import frozen
 
@@ -13,7 +14,7 @@ from benchgate import BadInput, Case, Source, SubjectError, digest
 from benchgate.text import quoted
 from benchgate_tables import Ids, Row, read_table
 
-from ._facts import missing, normalised
+from ._facts import Fact, Output, normalised
 
 _REQUIRED = {"id": ("id",), "facts": ("facts",)}
 _OPTIONAL = {name: (name,) for name in ("text", "file", "must_pass", "group")}
@@ -35,9 +36,15 @@ class Log:
 
 @frozen
 class Facts:
-    needed: tuple[str, ...]
+    needed: tuple[Fact, ...]
     # Those that even the raw text lacks, which make it a bad case.
     absent: tuple[str, ...]
+
+    @classmethod
+    def within(cls, raw: Output, facts: tuple[str, ...]) -> Self:
+        found = [(fact, raw.find(fact)) for fact in facts]
+        needed = tuple(match for _, match in found if match)
+        return cls(needed, absent=tuple(fact for fact, match in found if not match))
 
 
 def read_cases(source: Path, count: Callable[[str], int]) -> Iterator[Case]:
@@ -48,7 +55,7 @@ def read_cases(source: Path, count: Callable[[str], int]) -> Iterator[Case]:
         yield Case(
             name,
             given,
-            Facts(facts, tuple(missing(facts, text))),
+            Facts.within(Output(text), facts),
             group=row.text("group") or None,
             must_pass=row.flag("must_pass"),
             digest=digest(text, sorted(map(normalised, facts))),

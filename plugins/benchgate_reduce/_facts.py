@@ -1,11 +1,31 @@
-"""Whether a fact is in a text, colour codes and runs of white space aside."""
+"""Whether a fact is whole in a text, colour codes and runs of white space aside."""
 
 import re
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterator
+from enum import Flag, auto
+from functools import cached_property
+
+from attrs import frozen
+
+from ._words import within_word
 
 # Colours and cursor moves; titles and links; the choice of a character set.
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-9A-B])")
+
+
+class Cut(Flag):
+    """The ends of a fact that fall within a longer word or number."""
+
+    NONE = 0
+    START = auto()
+    END = auto()
+
+
+@frozen
+class Fact:
+    text: str
+    # A fact that even the raw text holds only as a fragment is meant as one.
+    may_cut: Cut = Cut.NONE
 
 
 def without_colour(text: str) -> str:
@@ -16,19 +36,42 @@ def normalised(text: str) -> str:
     return " ".join(without_colour(text).split())
 
 
-def missing(facts: Iterable[str], text: str) -> list[str]:
-    # Normalising a whole log costs more than counting its tokens, so try its likeliest line first.
-    whole = cache(lambda: normalised(text))
-    return [
-        fact
-        for fact in facts
-        if normalised(fact) not in normalised(_lines_around(fact, text))
-        and normalised(fact) not in whole()
-    ]
+@frozen(slots=False)
+class Output:
+    """A tool's output, raw or reduced."""
+
+    text: str
+
+    def find(self, fact: str) -> Fact | None:
+        """The fact, as whole as it is anywhere here."""
+        if self.holds(Fact(fact)):
+            return Fact(fact)
+        least = min(self._cuts(fact), key=len, default=None)
+        return None if least is None else Fact(fact, least)
+
+    def holds(self, fact: Fact) -> bool:
+        return any(cut in fact.may_cut for cut in self._cuts(fact.text))
+
+    def _cuts(self, fact: str) -> Iterator[Cut]:
+        # Normalising a whole log costs more than counting its tokens, so try a likely line first.
+        yield from _cuts(normalised(fact), normalised(self._lines_around(fact)))
+        yield from _cuts(normalised(fact), self._normalised)
+
+    @cached_property
+    def _normalised(self) -> str:
+        return normalised(self.text)
+
+    def _lines_around(self, fact: str) -> str:
+        if (start := self.text.rfind(fact)) < 0:
+            return ""
+        end = self.text.find("\n", start + len(fact))
+        return self.text[self.text.rfind("\n", 0, start) + 1 : None if end < 0 else end]
 
 
-def _lines_around(fact: str, text: str) -> str:
-    if (start := text.rfind(fact)) < 0:
-        return ""
-    end = text.find("\n", start + len(fact))
-    return text[text.rfind("\n", 0, start) + 1 : None if end < 0 else end]
+def _cuts(fact: str, text: str) -> Iterator[Cut]:
+    """One for each place where the fact occurs."""
+    start = text.find(fact)
+    while start >= 0:
+        cut = Cut.START if within_word(text, start) else Cut.NONE
+        yield cut | Cut.END if within_word(text, start + len(fact)) else cut
+        start = text.find(fact, start + 1)

@@ -1,13 +1,14 @@
 """What the incumbent and its replacement cost, at the caller's prices. Exact, and pure."""
 
+import math
 import re
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, Self
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from benchgate import BadInput, Chart, Refused, Report, Scorecard, Status, Table
+from benchgate import BadInput, Chart, Outcome, Refused, Report, Scorecard, Status, Table, Usage
 from benchgate.text import percent, quoted
 from benchgate.units import exact
 
@@ -48,15 +49,11 @@ class Bill:
         base_errors_free: bool = True,
     ) -> Self:
         """Raise `Refused` where a cost is unknown, or there is nothing to save on."""
-        report = Report.of(card)
+        report = Report.of(_with_errors_billed(card))
         tokens, spent = report.raw_tokens, Fraction(0)
         if base is not None:
-            before = Report.of(base)
+            before = Report.of(_without_errors(base) if base_errors_free else base)
             tokens, spent = before.kept_tokens, _overhead(before, "baseline", prices, "baseline_")
-            if base_errors_free:
-                # Its errors must not make the baseline look dear.
-                errored = (o for o in base.outcomes if o.status is Status.ERROR)
-                tokens -= sum(outcome.values.get("raw_tokens", 0) for outcome in errored)
         incumbent = tokens * prices["incumbent_price"] + spent
         if not incumbent:
             raise Refused("the incumbent spends nothing, so nothing can be saved. Check its price.")
@@ -91,6 +88,34 @@ class Bill:
             ("saving", percent(self.saving)),
             ("break-even replacement_price", break_even),
         ]
+
+
+def _without_errors(card: Scorecard) -> Scorecard:
+    """Its errors must not make a baseline look dear, by their text or by their usage."""
+    if not card.errors:
+        return card
+    return evolve(card, outcomes=[o for o in card.outcomes if o.status is not Status.ERROR])
+
+
+def _with_errors_billed(card: Scorecard) -> Scorecard:
+    """A call that errors may report little or nothing, and must not be cheaper than an answer."""
+    if not card.errors:
+        return card
+    answered = Report.of(_without_errors(card))
+    if not answered.spent_input_tokens and not answered.spent_output_tokens:
+        return card
+    billed = (_billed(o, answered) if o.status is Status.ERROR else o for o in card.outcomes)
+    return evolve(card, outcomes=billed)
+
+
+def _billed(error: Outcome, answered: Report) -> Outcome:
+    """At least the mean usage of the answers, and more in proportion if its text is longer."""
+    by_length = Fraction(error.values.get("raw_tokens", 0), max(answered.raw_tokens, 1))
+    share = max(by_length, Fraction(1, answered.card.passed + answered.card.failed))
+    reported = error.usage or Usage(0, 0)
+    input_tokens = max(reported.input_tokens, math.ceil(share * answered.spent_input_tokens))
+    output_tokens = max(reported.output_tokens, math.ceil(share * answered.spent_output_tokens))
+    return evolve(error, usage=Usage(input_tokens, output_tokens))
 
 
 def _overhead(report: Report, side: str, prices: Mapping[str, Any], prefix: str = "") -> Fraction:

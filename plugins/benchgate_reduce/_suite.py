@@ -30,7 +30,7 @@ from benchgate_suites import __file__ as _suites
 
 from . import _reducers
 from ._cases import as_text, read_cases
-from ._facts import missing, normalised
+from ._facts import Output, normalised
 from ._money import NEEDED, Bill, summary
 from ._tokens import BUNDLED, counter, tokenizer_name
 
@@ -63,6 +63,9 @@ class ReduceBench(Suite):
 
     def definition(self) -> Mapping[str, Any]:
         return {"tokenizer": self._tokenizer_name}
+
+    def conditions(self) -> Mapping[str, Any]:
+        return {"how facts are matched": "whole"}
 
     def cases(self, source: Path | None) -> Iterable[Case]:
         return read_cases(source or _CASES, self._count)
@@ -97,7 +100,8 @@ class ReduceBench(Suite):
             return Result(True, values={"kept_tokens": case.values["raw_tokens"]})
         kept = as_text(kept)
         values: dict[str, Any] = {"kept_tokens": self._count(kept)}
-        if lost := missing(case.expected.needed, kept):
+        output = Output(kept)
+        if lost := [fact.text for fact in case.expected.needed if not output.holds(fact)]:
             values["lost_facts"] = [one_line(normalised(fact)) for fact in lost]
         return Result(not lost, f"lost {_listed(lost)}" if lost else "", values)
 

@@ -3,9 +3,10 @@ import re
 import sys
 
 import pytest
+from attrs import evolve
 
 import benchgate
-from benchgate import BadInput, Reply, Report, Status, Usage, judge
+from benchgate import BadInput, Reply, Report, Status, SubjectError, Usage, judge
 from helpers import PYTHON, ROOT, card, check, write
 
 # Each word, with the space before it, is one token: 100 in all.
@@ -42,6 +43,78 @@ def keeping(tokens):
 def test_what_survives(fact, kept, survives):
     found = run(lambda _: kept, {"text": "line 31: test_a FAILED here", "facts": [fact]})
     assert (found.passed, found.failed) == (survives, not survives)
+
+
+@pytest.mark.parametrize(
+    ("fact", "longer"),
+    [
+        ("cart.py:14", "cart.py:145"),
+        ("cart.py:14", "mycart.py:14"),
+        ("cart.py:14", "my-cart.py:14"),
+        ("cart.py:14", "cart.py:14.5"),
+        ("cart.py:14", "\x1b[31mcart.py:14\x1b[0m5"),
+        ("cart.py", "cart.py.bak"),
+        ("exit code 1", "exit code 137"),
+        ("exit code 1.", "exit code 1.5"),
+        ("test_total", "test_total_2"),
+        ("test_total", "test_total-2"),
+        ("1 failed", "11 failed"),
+        ("234 failed", "1,234 failed"),
+        ("got 1", "got 1,000"),
+        ("5", "-5"),
+        ("5", "x=\N{MINUS SIGN}5"),
+        ("5", "0.5"),
+        ("05", "2024-01-05"),
+        ("cafe", "cafe\u0301"),
+        ("ошибка", "ошибками"),
+        ("3个错误", "有13个错误"),
+    ],
+)
+def test_a_fact_is_not_in_a_longer_word(fact, longer):
+    row = {"text": f"{fact}\n{longer}\nend", "facts": [fact]}
+    assert run(lambda _: longer, row).failed == 1
+    assert run(lambda _: f"{fact}\n{longer}", row).passed == 1
+
+
+@pytest.mark.parametrize(
+    ("fact", "kept"),
+    [
+        ("cart.py:14", "src/cart.py:14:5: error"),
+        ("cart.py:14", "See (`cart.py:14`)."),
+        ("cart.py:14", "It is at cart.py:14. Fix it"),
+        ("cart.py:14", "cart.py:145,cart.py:14,cart.py:146"),
+        ("cart.py:14", "\x1b[1mcart.py:14\x1b[0m"),
+        ("cart.py:14", "错误在cart.py:14行"),
+        ("cart.py:14", "cart.py:14에서"),
+        ("test_total", "a.py::test_total[1]"),
+        ("ValueError", "builtins.ValueError"),
+        ("1 failed", "7-1 failed"),
+        ("1 failed", "running...1 failed"),
+        ("1 failed", "---1 failed---"),
+        ("error:", "error:boom"),
+        ("ファイル", "そのファイルがない"),
+        ("ผิดพลาด", "ข้อผิดพลาดใน"),
+    ],
+)
+def test_punctuation_and_scripts_without_spaces_lose_no_fact(fact, kept):
+    assert run(lambda _: kept, {"text": f"a {fact} b", "facts": [fact]}).passed == 1
+
+
+@pytest.mark.parametrize(
+    ("kept", "status"),
+    [("ReadError 1", "passed"), ("Error 1", "passed"), ("ReadError 17", "failed"), ("", "failed")],
+)
+def test_a_fragment_is_scored_and_must_stay_as_whole_as_it_was(kept, status):
+    row = {"text": "ReadError 1\nReadError 17", "facts": ["Error 1"]}
+    assert run(lambda _: kept, row).outcomes[0].status == status
+
+
+def test_a_card_from_before_whole_facts_is_compared_with_a_note():
+    base = run(keeping(40))
+    base = evolve(base, definition=evolve(base.definition, conditions={}))
+    verdict = judge(run(keeping(20)), base, settings=SAME)
+    assert verdict
+    assert "does not record how facts are matched" in " ".join(verdict.notes)
 
 
 def test_a_regression_names_its_facts_and_fails_at_any_price():
@@ -140,6 +213,31 @@ def test_a_baselines_errors_do_not_make_it_dear():
     base = by_case(*[keeping(10)] * 9, crashes)
     verdict = judge(by_case(*[keeping(10)] * 10), base, settings=SAME)
     assert (verdict.verdict, verdict.checks[0].rule) == ("refused", "baseline-errors")
+
+
+OWN = SAME | {"reducer_input_price": "1/M", "reducer_output_price": "1/M"}
+
+
+def failing(usage):
+    def reducer(text):
+        error = SubjectError("cut off")
+        error.usage = usage
+        raise error
+
+    return reducer
+
+
+def test_what_a_baselines_error_spent_does_not_make_it_dear():
+    base = by_case(*[keeping(10)] * 99, failing(Usage(10_000, 0)))
+    assert not judge(by_case(*[keeping(10)] * 100), base, settings=OWN)
+
+
+@pytest.mark.parametrize(
+    ("usage", "cost"), [(None, "0.002112"), (Usage(5, 0), "0.002112"), (Usage(0, 600), "0.002612")]
+)
+def test_an_error_spends_no_less_than_an_answer(usage, cost):
+    found = by_case(spending(10, Usage(900, 100)), failing(usage))
+    assert f"costs {cost} " in check(judge(found, settings=OWN), "cheaper").reason
 
 
 @pytest.mark.parametrize(
