@@ -69,9 +69,13 @@ class Output:
 
 
 def _cuts(fact: str, text: str) -> Iterator[Cut]:
-    """One for each place where the fact occurs."""
+    """Each way in which the fact is cut, among the places where it occurs."""
+    seen = set()
     start = text.find(fact)
     while start >= 0:
-        cut = Cut.START if within_word(text, start) else Cut.NONE
-        yield cut | Cut.END if within_word(text, start + len(fact)) else cut
+        at_start, at_end = within_word(text, start), within_word(text, start + len(fact))
+        if (at_start, at_end) not in seen:
+            seen.add((at_start, at_end))
+            cut = Cut.START if at_start else Cut.NONE
+            yield cut | Cut.END if at_end else cut
         start = text.find(fact, start + 1)
