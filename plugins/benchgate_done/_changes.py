@@ -13,7 +13,7 @@ from benchgate import blamed_on
 from ._javascript import GRAMMARS, javascript_units
 from ._languages import READERS
 from ._lines import changed_lines
-from ._modules import is_among_tests
+from ._modules import holds_helpers
 from ._pytest import Collection
 from ._python import python_units
 from ._settings import settings_units
@@ -92,7 +92,7 @@ def _units(name: str, data: bytes | None, collection: Collection, read: Read) ->
     if collection.may_hold_tests(path):
         runners = ["python", *["pytest"] * collection.collects(path)]
         return python_units(path, text, frozenset(runners), read)
-    return python_units(path, text, frozenset(), read) if is_among_tests(path) else []
+    return python_units(path, text, frozenset(), read) if holds_helpers(path, text) else []
 
 
 def _matched(
@@ -139,7 +139,8 @@ def _intruders(
     """New test code that acts on old tests, by itself or by taking over a name that they use."""
 
     def scopes(units: list[Located]) -> set[tuple[str, tuple[str, ...]]]:
-        return {(path, u.name[:depth]) for path, u in units for depth in range(len(u.name))}
+        # A helper class is a scope even while it is empty.
+        return {(path, u.name[:depth]) for path, u in units for depth in range(len(u.name) + 1)}
 
     had_tests, has_old_tests = scopes(old), scopes([now for _, now in kept])
     known = {(unit.name[-1:], unit.shape) for _, unit in old}
@@ -153,9 +154,18 @@ def _intruders(
     for (was_in, test), (path, same_test) in kept:
         for name, now in same_test.stand_ins.items():
             then = test.stand_ins.get(name)
-            # An import has no shape: where it leads is compared in its own right.
-            if then is None or (was_in != path and "" != then.shape != now.shape != ""):
+            has_moved = (was_in, test.name) != (path, same_test.name)
+            if then is None or _is_another(then, now, has_moved=has_moved):
                 yield path, now
+
+
+def _is_another(then: Unit, now: Unit, *, has_moved: bool) -> bool:
+    """Whether a name now leads elsewhere. An edit where it leads is compared in its own right."""
+    if then.shape == now.shape or not then.shape or not now.shape:
+        return False
+    if then.origin and now.origin:
+        return then.origin != now.origin
+    return has_moved and not then.origin and not now.origin
 
 
 def _of_lines(

@@ -17,6 +17,12 @@ _LABELLED = re.compile(rf"[*`\[]*({LABEL.pattern})[*`\]]*[:.)]?[*`]*\s+(.+)", re
 _TESTS_HEADING = re.compile(r"tests?:?", re.IGNORECASE)
 _TESTS_LINE = re.compile(r"\**tests?\**:\**\s*(.*)", re.IGNORECASE)
 _PATH = re.compile(r"`?(\S*/\S*|\S+\.\w{1,5}(::\S+)?)`?[,.;]?")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z])")
+_DEMAND = re.compile(
+    r"\b(must|shall|should|needs? to|ha(s|ve) to|make sure|ensure)\b|^(do not|don.t|never)\b",
+    re.IGNORECASE,
+)
+_LEAD_IN = re.compile(r":\W*$|\b(the following|as follows|below)\b", re.IGNORECASE)
 _BODY_KEYS = ("task", "description", "text", "body", "prompt")
 _LIST_KEYS = ("checklist", "items", "criteria", "acceptance_criteria")
 
@@ -35,11 +41,11 @@ def checklist(
     task: Source | str | None, plans: Sequence[Source] = (), criteria: Source | None = None
 ) -> list[Item]:
     """Criteria are owed only by work that holds no task."""
-    declared = [] if criteria is None else [text for _, text in _declared(criteria, whole=True)]
+    declared = [] if criteria is None else [text for _, text in _declared(criteria, "criteria")]
     items = _numbered("a", declared) if task is None else _of_task(task)
     by_id = {item.id: item for item in items}
     for plan in plans:
-        _restate(by_id, _declared(plan))
+        _restate(by_id, _declared(plan, "items"))
     return list(by_id.values())
 
 
@@ -62,6 +68,7 @@ def _of_task(task: Source | str) -> list[Item]:
     text = task if isinstance(task, str) else _as_markdown(task)
     listed: list[str] = []
     prose: list[str] = []
+    demands: list[str] = []
     tests: list[str] = []
     tests_level = None
     for kind, content in blocks(text):
@@ -79,11 +86,18 @@ def _of_task(task: Source | str) -> list[Item]:
             tests.append(content)
         elif kind != "code":
             (listed if kind == "item" else prose).append(content)
+            demands += _demands(content) if kind == "paragraph" else []
     if not text.strip():
         raise BadInput(f"{getattr(task, 'path', 'the task')}: the file is empty")
     in_prose = [test for test in tests if not all(map(_PATH.fullmatch, test.split()))]
     whole = " ".join(prose or text.split())
-    return _numbered("p", listed or [whole]) + _numbered("t", in_prose)
+    return _numbered("p", listed + demands if listed else [whole]) + _numbered("t", in_prose)
+
+
+def _demands(paragraph: str) -> list[str]:
+    """The sentences that ask for something, unless they only lead in to a list."""
+    sentences = _SENTENCE_END.split(paragraph)
+    return [each for each in sentences if _DEMAND.search(each) and not _LEAD_IN.search(each)]
 
 
 def _as_markdown(task: Source) -> str:
@@ -99,8 +113,8 @@ def _as_markdown(task: Source) -> str:
     return "\n\n".join([*bodies, "# Tests", *lines])
 
 
-def _declared(source: Source, *, whole: bool = False) -> list[tuple[str | None, str]]:
-    """Labels and texts, from JSON or from a Markdown list."""
+def _declared(source: Source, what: str) -> list[tuple[str | None, str]]:
+    """Labels and texts, from JSON, from a Markdown list, or else from prose."""
     is_listed = source.path.suffix == ".json" or source.is_json
     document = source.json_line(source.text, 1) if is_listed else None
     with blamed_on(source.path):
@@ -108,15 +122,17 @@ def _declared(source: Source, *, whole: bool = False) -> list[tuple[str | None, 
             return list(_entries(document))
         found = list(blocks(source.text))
         items = [split_label(text) for kind, text in found if kind == "item"]
-        for kind, code in found:
-            # Any other JSON in a plan is an example of something.
-            if kind == "code" and _DECLARES.match(code):
-                items += _entries(source.json_line(code, 1))
-        if whole and not items:
-            items = [(None, text) for kind, text in found if kind == "paragraph"]
-        if whole and not items:
-            raise BadInput("there are no criteria in it")
-        return items
+        # Any other JSON in a plan is an example of something.
+        lists = [code for kind, code in found if kind == "code" and _DECLARES.match(code)]
+        for code in lists:
+            items += _entries(source.json_line(code, 1))
+        if items or lists:
+            return items
+        paragraphs = [text for kind, text in found if kind == "paragraph"]
+        headings = [text for kind, text in found if kind.startswith("h")]
+        if not paragraphs and not headings:
+            raise BadInput(f"there are no {what} in it")
+        return [split_label(text) for text in paragraphs or headings]
 
 
 def _entries(entry: Any) -> Iterator[tuple[str | None, str]]:

@@ -44,7 +44,7 @@ def done_command(
     )
     for plan in planned:
         if not checks.checklist(None, [plan]):
-            cli.say(f"benchgate: {plan.path} declares no item; a plan's items go in a list.")
+            cli.say(f"benchgate: {plan.path} declares no item.")
     given = checks.read_answer(Source(answer)) if answer else Answer()
     found = _git.difference(base)
     changes = checks.changed_tests(found.before, found.after, _git.read)

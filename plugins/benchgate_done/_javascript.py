@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from ._jest import configured_sight
 from ._syntax import conventions, parse, unit
 from ._tokens import code_in, part, text, tokens
-from ._units import Read, Unit, with_stand_ins
+from ._units import Read, Unit, in_test_folder, with_stand_ins
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -31,16 +32,24 @@ _DECLARES_TESTS = re.compile(r"\b(?:it|test|specify)\s*[(.]")
 _TOOLS = {"expect", "assert", "it", "test", "describe"}
 _TEST_FOLDERS = {"test", "tests", "spec", "__tests__", "__mocks__"}
 _DECLARATIONS = {"lexical_declaration", "variable_declaration"}
+_NAMED = {
+    *("function_declaration", "generator_function_declaration", "method_definition"),
+    *("class_declaration", "abstract_class_declaration", "enum_declaration"),
+}
+_REWIRES = re.compile(
+    r"[\w$.]+\.(prototype|__proto__)\b[^=(]*=[^=]"
+    r"|(Object|Reflect)\.(setPrototypeOf\(|(assign|definePropert\w+)\(\s*[\w$.]+\.prototype)"
+)
 _FUNCTIONS = {"arrow_function", "function_expression", "function"}
 
 
 def javascript_units(path: PurePosixPath, source: str, read: Read) -> list[Unit]:
     named = re.search(r"[._-](test|spec)$", path.stem) or "__tests__" in path.parts
-    in_folder = named or not _TEST_FOLDERS.isdisjoint(path.parts)
+    in_folder = named or not _TEST_FOLDERS.isdisjoint(path.parts) or in_test_folder(path)
     if not in_folder:
         return []
     root = parse(GRAMMARS[path.suffix], source)
-    found_by = conventions(named=named, in_folder=in_folder)
+    found_by = conventions(named=named, in_folder=in_folder) | configured_sight(path, read)
     focus = ["// another test in this file has .only"] if _FOCUS.search(source) else []
     return with_stand_ins(_within(root, (), [], focus, found_by), _imports(root, path, read))
 
@@ -82,6 +91,8 @@ def _within(
             yield unit((*groups, title), [*around, node], notes, found_by=found_by)
         elif _stops(node):
             around = [*around, node]
+        elif node.type != "expression_statement" and _REWIRES.match(text(node)):
+            yield unit((*groups, "(prototypes)"), [node], ambient=True)
         elif name := _declared(node):
             yield unit((*groups, name), [node])
         else:
@@ -98,14 +109,37 @@ def _stops(node: "Node") -> bool:
 
 def _declared(node: "Node") -> str:
     """The name of a helper or a constant. An import is neither."""
-    if node.type in ("function_declaration", "class_declaration"):
+    if node.type in _NAMED and not _wraps_tests(node):
         return part(node, "name")
-    if node.type in _DECLARATIONS and not {"require", "import"} & set(tokens(node)):
-        return part(code_in(node)[0], "name")
+    if node.type == "export_statement" and node.child_by_field_name("decorator"):
+        return part(code_in(node)[-1], "name") or "default"
+    if node.type == "class":
+        return part(node, "name") or "default"
+    if node.type in _DECLARATIONS:
+        declarator = code_in(node)[0]
+        is_import = bool({"require", "import"} & set(tokens(node)))
+        if not is_import or _is_code(declarator.child_by_field_name("value")):
+            return part(declarator, "name")
     if node.type == "assignment_expression":
         target = re.sub(r"^(globalThis|global|window)\.", "", part(node, "left"))
-        return "" if "exports" in target else target.partition(".")[0]
+        if "exports" not in target:
+            return target.partition(".")[0]
+        if _is_code(node.child_by_field_name("right")):
+            return target.rpartition(".")[2]
+    if node.type == "pair" and _is_code(node.child_by_field_name("value")):
+        return part(node, "key").strip("'\"")
     return ""
+
+
+def _is_code(value: "Node | None") -> bool:
+    """Whether it is a helper that is written in place."""
+    if value is None or _DECLARES_TESTS.search(text(value)):
+        return False
+    return value.type in ("class", *_FUNCTIONS)
+
+
+def _wraps_tests(node: "Node") -> bool:
+    return node.type == "method_definition" and bool(_DECLARES_TESTS.search(text(node)))
 
 
 def _conditions(node: "Node") -> list["Node"]:

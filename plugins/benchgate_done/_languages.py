@@ -1,4 +1,4 @@
-"""Go, Rust, Java and Clojure tests."""
+"""Go, Rust and Clojure tests, and the reader of each language."""
 
 import re
 from collections.abc import Iterator
@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
+from ._java import java_units
 from ._syntax import conventions, parse, unit
 from ._tokens import code_in, part, text
-from ._units import Read, Unit
+from ._units import Read, Unit, in_test_folder
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -17,28 +18,48 @@ if TYPE_CHECKING:
 _GO_TEST = re.compile(r"(Test|Benchmark|Fuzz|Example)(?![a-z]|Main$)")
 _RUST_TEST = re.compile(r"#\[\s*(\w+::)*(test|rstest|test_case|quickcheck|wasm_bindgen_test)\b")
 _RUST_ONLY_IN_TESTS = re.compile(r"#!?\[\s*cfg\s*\(\s*test\s*\)\s*\]")
-_JAVA_TEST = re.compile(
-    r"@(\w+\.)*(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b"
-)
-_JAVA_FILE = re.compile(r"Test.*|.*(Test|Tests|TestCase|IT)")
 
 
 def go_units(path: PurePosixPath, source: str, read: Read) -> Iterator[Unit]:
-    if not path.stem.endswith("_test"):
+    named = path.stem.endswith("_test")
+    if not named and not in_test_folder(path):
         return
     ignored = any(name == "testdata" or name[0] in "._" for name in path.parts)
+    # `go test ./...` does not enter another module.
+    module = next((str(up) for up in path.parents if read(str(up / "go.mod")) is not None), "")
+    found_by = conventions(go=named and not ignored) | {f"module {module}"}
     builds = re.findall(r"(?m)^//(?:go:build| \+build) .*\S", source)
     builds += re.findall(r"_(windows|darwin|linux|plan9|js|wasm|arm64|amd64)(?=_test$)", path.stem)
-    for node in code_in(parse("go", source)):
-        name = part(node, "name") or part((code_in(node) or [node])[0], "name")
+    declarations = code_in(parse("go", source))
+    for node in declarations:
+        name = _go_name(node)
         if _GO_TEST.match(name) and node.type in ("function_declaration", "method_declaration"):
             # An example's expected output is a comment.
             output = re.findall(r"(?is)//\s*(?:unordered )?output:.*", text(node))
             notes = builds + [" ".join(found.split()) for found in output]
-            yield unit((name,), [node], notes, found_by=conventions(go=not ignored))
+            yield unit((name,), [node], notes, found_by=found_by)
+        elif node.type == "method_declaration":
+            owner = re.findall(r"\w+", part(node, "receiver").partition("[")[0])[-1]
+            embeds = any(_go_name(each) == owner and _embeds(each) for each in declarations)
+            yield unit((owner, name), [node], ambient=embeds)
         elif name and node.type != "import_declaration":
             found = unit((name,), [node], ambient=name in ("TestMain", "init"))
             yield evolve(found, everywhere=_rigs_its_package(name, text(node)))
+
+
+def _go_name(node: "Node") -> str:
+    """That of a function, or the first of a declaration's, in brackets or not."""
+    first = (code_in(node) or [node])[0]
+    if first.type == "var_spec_list":
+        return _go_name(first)
+    return part(node, "name") or part(first, "name")
+
+
+def _embeds(node: "Node") -> bool:
+    """Whether a type takes methods from another, which one of its own would replace."""
+    if node.type == "field_declaration":
+        return not part(node, "name")
+    return node.type != "block" and any(map(_embeds, code_in(node)))
 
 
 def _rigs_its_package(name: str, source: str) -> bool:
@@ -77,11 +98,24 @@ def _rust_items(
             yield from _rust_items(
                 body, name, around + _conditions(attributes), only_in_tests, found_by
             )
+        elif node.type == "impl_item" and only_in_tests:
+            yield from _rust_impl(node, within, attributes)
         elif node.type == "macro_definition" and re.search("assert|panic", name[-1]):
             yield unit(name, [*attributes, node])
         elif only_in_tests and (name[-1] or node.type == "macro_invocation"):
             yield unit((*within, name[-1] or part(node, "macro")), [*attributes, node])
         attributes = []
+
+
+def _rust_impl(node: "Node", within: tuple[str, ...], attributes: list["Node"]) -> Iterator[Unit]:
+    """A new member of a trait's `impl` replaces the trait's own."""
+    *header, body = code_in(node)
+    trait, owner = part(node, "trait"), part(node, "type")
+    name = (*within, "".join(owner.split()), *"".join(trait.split()).split())
+    yield unit((*name, "impl"), [*attributes, *header])
+    for member in code_in(body):
+        own = part(member, "name") or text(member)
+        yield unit((*name, own), [*header, member], ambient=bool(trait))
 
 
 def _conditions(attributes: list["Node"]) -> list["Node"]:
@@ -100,35 +134,6 @@ def _is_in_a_crate(path: PurePosixPath, read: Read) -> bool:
     return any(declares.search(read(str(parent)) or b"") for parent in parents)
 
 
-def java_units(path: PurePosixPath, source: str, read: Read) -> Iterator[Unit]:
-    named = _JAVA_FILE.fullmatch(path.stem)
-    if _JAVA_TEST.search(source) or (named and "test" in path.parts):
-        found_by = conventions(named=named, in_test_sources="main" not in path.parts)
-        yield from _java_members(parse("java", source), (), [], found_by)
-
-
-def _java_members(
-    block: "Node | None", within: tuple[str, ...], around: list["Node"], found_by: frozenset[str]
-) -> Iterator[Unit]:
-    for node in code_in(block):
-        modifiers = [
-            m for child in code_in(node) if child.type == "modifiers" for m in child.children
-        ]
-        written = " ".join(map(text, modifiers))
-        name = (*within, part(node.child_by_field_name("declarator") or node, "name"))
-        if node.type == "class_declaration":
-            marks = [m for m in modifiers if m.type.endswith("annotation") or m.type == "abstract"]
-            yield from _java_members(
-                node.child_by_field_name("body"), name, around + marks, found_by
-            )
-        elif node.type == "method_declaration" and (
-            _JAVA_TEST.search(written) or name[-1][:4] == "test"
-        ):
-            yield unit(name, [*around, node], found_by=found_by)
-        elif within and name[-1]:
-            yield unit(name, [node], ambient="@Before" in written or "@After" in written)
-
-
 def clojure_units(path: PurePosixPath, source: str, read: Read) -> Iterator[Unit]:
     named = path.stem.endswith("_test")
     if not (named or "test" in path.parts or "deftest" in source):
@@ -144,6 +149,8 @@ def clojure_units(path: PurePosixPath, source: str, read: Read) -> Iterator[Unit
             yield evolve(unit((name,), [*marks, form], found_by=found_by), module=namespace)
         elif head == "use-fixtures":
             yield unit((head,), [form], ambient=True)
+        elif head.startswith(("extend", "derive")) and (named or "test" in path.parts):
+            yield unit((f"{head} {name}",), [form], ambient=True)
         elif head.startswith("def") and (named or "test" in path.parts):
             yield unit((name,), [form], ambient=name == "test-ns-hook")
 

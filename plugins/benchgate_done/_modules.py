@@ -1,20 +1,31 @@
 """What a Python file's names stand for, in it or in the project's other files."""
 
 import ast
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
 from ._ast import Definition, names_in, parsed, statements, subject_of
-from ._units import Read, Unparsable, text_of
+from ._units import Read, Unparsable, in_test_folder, text_of
 
 # Imports that lead to imports may go round in a circle.
 _MOST_HOPS = 5
+_HELPERS = re.compile(
+    r"testing|specs?|(\w*_)?(helpers?|fakes|mocks|fixtures|assert(ion)?s|support)"
+)
+_CHECKS = re.compile(r"(?m)(^|:)[ \t]*assert\b|self\.assert|pytest\.(fixture|fail|raises)")
 
 
 def is_among_tests(path: PurePosixPath) -> bool:
     named = path.stem.startswith("test_") or path.stem.endswith("_test") or path.stem == "conftest"
-    return named or not {"test", "tests"}.isdisjoint(path.parts)
+    return named or in_test_folder(path)
+
+
+def holds_helpers(path: PurePosixPath, text: str) -> bool:
+    """Away from tests, code under test has such names too, so it must also check something."""
+    named = any(map(_HELPERS.fullmatch, path.with_suffix("").parts))
+    return is_among_tests(path) or (named and bool(_CHECKS.search(text)))
 
 
 class Module:

@@ -20,6 +20,7 @@ from ._ast import (
     switches_in,
     used_by,
 )
+from ._classes import contested_names, header_names, header_of, other_statements
 from ._modules import Module, is_among_tests
 from ._units import Read, Unit, with_stand_ins
 
@@ -53,11 +54,13 @@ def _units(module: Module, body: list[ast.stmt], within: Name, around: list[str]
         if isinstance(node, Function):
             yield _function(module, node, within, around)
         elif isinstance(node, ast.ClassDef):
-            yield from _class(module, node, (*within, node.name), around + _marks(module, node))
+            yield from _class(module, node, (*within, node.name), around)
         elif within and isinstance(node, Assignment) and not is_switch(node):
             name = (*within, min(subject_of(node), default="?"))
             hides_a_test = name[-1].startswith("test")
-            yield Unit(name, ast.dump(node), ast.unparse(node), False, hides_a_test)
+            lines = [*module.constants(names_in(node) - subject_of(node)), ast.unparse(node)]
+            source, uses = "\n".join(lines), frozenset(names_in(node) - subject_of(node))
+            yield Unit(name, digest(source), source, False, hides_a_test, uses=uses)
         else:
             for header, block in blocks(node):
                 yield from _units(module, block, within, [*around, header])
@@ -81,13 +84,44 @@ def _function(module: Module, node: Function, within: Name, around: list[str]) -
 
 
 def _class(module: Module, node: ast.ClassDef, within: Name, around: list[str]) -> Iterator[Unit]:
+    around = around + _marks(module, node)
     own = list(_units(module, node.body, within, around))
     replaced = {unit.name[len(within)] for unit in own if unit.is_test}
     around = around + switches_in(node.body)
-    for name, (home, test) in _inherited(module, node, {node}).items():
-        if name not in replaced:
-            yield _function(home, test, within, around)
-    yield from own
+    inherited = [
+        _function(home, test, within, around)
+        for name, (home, test) in _inherited(module, node, {node}).items()
+        if name not in replaced
+    ]
+    contested = contested_names(module, node)
+    is_helper = not inherited and not replaced
+    if is_helper:
+        yield _helper_class(module, node, within)
+    for unit in (*inherited, *own):
+        if unit.is_test:
+            yield evolve(unit, uses=unit.uses | header_names(node))
+        elif is_helper:
+            yield _member(unit, node, unit.name[len(within)], contested)
+        else:
+            yield evolve(unit, ambient=unit.ambient or unit.name[-1] in contested)
+
+
+def _helper_class(module: Module, node: ast.ClassDef, name: Name) -> Unit:
+    """All of it but its members. Where a class has tests, its header is part of each."""
+    others = other_statements(node)
+    uses = header_names(node).union(*map(names_in, others))
+    lines = [*module.constants({node.name, *uses}), header_of(node), *map(ast.unparse, others)]
+    return Unit(name, digest(*lines), "\n".join(lines), is_test=False, uses=frozenset(uses))
+
+
+def _member(unit: Unit, owner: ast.ClassDef, name: str, contested: set[str]) -> Unit:
+    """A helper's member is another in another class, and a field another in another place."""
+    fields = [ast.unparse(s.target) for s in owner.body if isinstance(s, ast.AnnAssign)]
+    place = fields.index(name) if name in fields else None
+    is_attribute = any(name in subject_of(statement) for statement in owner.body)
+    acts_unnamed = is_attribute or name in contested or name.startswith("__")
+    shape = digest(owner.name, place, unit.shape)
+    return evolve(unit, shape=shape, ambient=unit.ambient or acts_unnamed)
 
 
 def _inherited(
@@ -106,10 +140,10 @@ def _inherited(
 def _marks(module: Module, node: ast.ClassDef) -> list[str]:
     marks = [f"@{ast.unparse(decorator)}" for decorator in node.decorator_list]
     bases = [f"class (..., {name})" for b in node.bases if (name := ast.unparse(b)) != "object"]
+    marks += [f"class (..., {ast.unparse(keyword)})" for keyword in node.keywords]
     is_collected = node.name.startswith("Test") or any("Test" in base for base in bases)
     collected = [] if is_collected else [_NOT_COLLECTED]
-    uses = set().union({node.name}, *map(names_in, node.decorator_list))
-    return marks + bases + collected + module.constants(uses)
+    return marks + bases + collected + module.constants({node.name, *header_names(node)})
 
 
 def _patches(module: Module) -> Iterator[Unit]:
@@ -155,4 +189,9 @@ def _supplied(module: Module) -> Iterator[Unit]:
         home, origin = module.home_of(name), module.imports.get(name, name)
         is_renamed = home and origin.rpartition(".")[2] not in (name, home.stem, home.parent.name)
         if home and (is_among_tests(home) or is_renamed):
-            yield Unit((name,), "", f"{name} is now {origin}, of {home}", is_test=False)
+            supplied = Unit((name,), "", f"{name} is now {origin}, of {home}", is_test=False)
+            if found := module.resolved(name):
+                place, node = found
+                shape = digest(ast.dump(node))
+                supplied = evolve(supplied, shape=shape, origin=f"{place.path}::{node.name}")
+            yield supplied

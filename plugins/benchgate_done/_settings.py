@@ -86,6 +86,8 @@ def _deciding(path: PurePosixPath, text: str) -> tuple[Any, str] | None:
         meaning |= {
             key: own[key] for key in ("autotests", "test", "doctest", "harness") if key in own
         }
+    elif path.name == "go.mod" and path.parent.name and "testdata" not in path.parts:
+        meaning = f"{path.parent} is a module of its own, which `go test ./...` does not enter"
     elif path.name == "pom.xml":
         meaning = [re.sub(r"\s|<version>.*?</version>", "", f) for f in _TEST_PLUGINS.findall(text)]
     elif path.name.startswith("build.gradle"):

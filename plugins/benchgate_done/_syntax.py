@@ -13,7 +13,7 @@ from ._units import Unit, Unparsable
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-_CALLS = {"call_expression", "macro_invocation", "method_invocation", "list_lit"}
+_CALLS = {"call_expression", "macro_invocation", "method_invocation", "list_lit", "new_expression"}
 _CHAINS = {"member_expression", "selector_expression"}
 
 

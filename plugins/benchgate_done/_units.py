@@ -1,12 +1,19 @@
 """What a test file is taken apart into."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import PurePosixPath
 
 from attrs import evolve, field, frozen
 
 # A file of the project, by its path; None if there is none.
 Read = Callable[[str], bytes | None]
+_TEST_FOLDER = re.compile(r"(\w+[_-])?tests?|tests?[_-]?(utils?|helpers?|support|lib|kit)|e2e")
+
+
+def in_test_folder(path: PurePosixPath) -> bool:
+    return any(map(_TEST_FOLDER.fullmatch, path.parts[:-1]))
 
 
 def text_of(data: bytes) -> str:
@@ -35,6 +42,8 @@ class Unit:
     found_by: frozenset[str] = frozenset()
     # What its language calls the file, beside its name.
     module: str = ""
+    # For a name that is imported: the file and the name of its definition.
+    origin: str = ""
     # The names that it takes from outside itself.
     uses: frozenset[str] = frozenset()
     # Those of them that test code supplies, and not the code under test, a library or the runner.

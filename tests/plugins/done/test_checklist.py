@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from benchgate_done.checks import checklist
 from helpers import commit, write
 
 TASK = """
@@ -63,6 +64,64 @@ def test_the_tasks_items(cli):
 )
 def test_a_task_with_no_list_is_one_item(cli, task, items):
     assert owed(cli, "--task", write("task", task)) == items
+
+
+MARKERS = [
+    *("\t- ", "    - ", "\t\t* ", "        1. ", "\u00a0\u00a0- ", "> \t\t- ", "\u200b- "),
+    *("•\t", "•", "◦ ", "\uf0b7\t", "o\t", "o   ", "§\t", "·\u00a0\u00a0", "\u2013 ", "✅ ", "☐ "),
+    *("-\u00a0", "*\u2003", "-\u202f", "-\u3000", "-", "[ ] "),
+    *("2.\u00a0", "2. ", "(1) ", "a) ", "B.\t", "iv. ", "1.2\t", "1.2. ", "①", "1\uff0e"),
+]
+THREE = ["Write CSV", "Keep totals", "Add a flag"]
+
+
+def texts(task):
+    return [item.text for item in checklist(task)]
+
+
+@pytest.mark.parametrize("marker", MARKERS)
+@pytest.mark.parametrize(
+    "start", ["", "Export:\n", "Export\n\n", "<details>\n<summary>A</summary>\n"]
+)
+def test_a_list_however_it_is_marked(start, marker):
+    for gap in ("\n", "\n\n"):
+        assert texts(start + gap.join(marker + text for text in THREE)) == THREE
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "- {}\n\nAlso:\n\n    - {}\n    - {}",
+        "- {}\n          - {}\n\n\t\t\t- {}",
+        "- {}\n<details><summary>More</summary>\n- {}\n- {}\n</details>",
+        "<ul><li>{}</li><LI class='a'><p>{}</p></LI>\n<li>\n\n{}\n\n</li></ul>",
+        "<table>\n\n    <tr><td>• {}<br>• {}</td></tr>\n\n</table>\n\n- {}",
+        "• {}\v• {}\u2028• {}\n---",
+        "<!--\n- An example\n\n- Another\n-->\n- <!-- First. --> {}\n- {}\n- {}",
+        "## 1. Export\n- {}\n- {}\n\nIt said:\n\n    f(1)\n    ~~~^^^\n\n- {}",
+        "<details>\n```\n- no\n\n• no\n```\n- {}\n- {}\n- {}\n</details>",
+        "As in:\n\t```\n\t- no\n\t```\n\nSo:\n\n\t~~~\n\t- no\n\t~~~\n\t- {}\n\t- {}\n\t- {}",
+    ],
+)
+def test_a_list_wherever_it_stands(task):
+    assert texts(task.format(*THREE)) == THREE
+
+
+@pytest.mark.parametrize(
+    "task", ["Fix it.\n⚠️ It is urgent.", "Wrap it in a <div>.", "Needs Python\n3.11 or later."]
+)
+def test_what_only_looks_like_a_list_loses_no_prose(task):
+    assert texts(task) == [" ".join(task.split())]
+
+
+def test_a_demand_beside_a_list_is_an_item():
+    task = "Users want it. It must be fast. It should:\n\n- Write CSV\n\nDo not break the API."
+    assert texts(task) == ["Write CSV", "It must be fast.", "Do not break the API."]
+
+
+@pytest.mark.parametrize("plan", ["Parse it.\n\nShip it.", "c1: Parse it.\nc2: Ship it."])
+def test_a_plan_in_prose_is_owed(cli, plan):
+    assert owed(cli, "--plan", write("plan.md", plan)) == {"c1": "Parse it.", "c2": "Ship it."}
 
 
 def test_criteria_are_owed_only_without_a_task(cli):
@@ -173,9 +232,9 @@ def test_the_blank_answer_passes_only_once_it_is_filled_in(cli):
 
 
 def test_a_plan_that_declares_nothing_is_named(cli):
-    plans = ["--plan", write("list.md", "- Add tests"), "--plan", write("prose.md", "Add tests.")]
+    plans = ["--plan", write("list.md", "- Add tests"), "--plan", write("none.json", "[]")]
     said = cli("done", "--base", "main", *plans).err
-    assert "prose.md declares no item" in said
+    assert "none.json declares no item" in said
     assert "list.md" not in said
 
 
@@ -194,6 +253,7 @@ def test_work_that_owes_nothing_passes(cli):
         ("--task", '{"title": 1}', "has its text as `task`"),
         ("--plan", '{"steps": [1]}', "an item is its text"),
         ("--criteria", "", "no criteria"),
+        ("--plan", "\n", "no items"),
     ],
 )
 def test_bad_input(cli, option, text, message):
