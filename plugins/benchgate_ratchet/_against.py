@@ -12,7 +12,7 @@ from benchgate_gates import Terms
 from benchgate_git import Checkout
 
 from ._measure import Station, in_turns
-from ._registry import Metric
+from ._registry import Instrument, Metric
 from .rows import Side, State
 
 
@@ -36,15 +36,22 @@ def laid_over(
 def beside(
     main: Checkout,
     metric: Metric,
+    mains_entry: Metric | None,
     stations: Mapping[str, Station],
     laid: Mapping[Path, Path],
     tick: Callable[[], None],
 ) -> dict[str, Side]:
     root = stations["ours"].root
-    command = metric.ours.command and main.command(metric.ours.command, root)
-    mains = Station(evolve(metric.ours, command=command), main.there(root), main.environment(root))
-    unedited = {"unedited": mains} if any(map(Path.is_file, laid)) else {}
-    sides = in_turns(metric, unedited, lambda: None)
+
+    def on_main(instrument: Instrument) -> Station:
+        command = instrument.command and main.command(instrument.command, root)
+        return Station(
+            evolve(instrument, command=command), main.there(root), main.environment(root)
+        )
+
+    mains, own = on_main(metric.ours), (mains_entry or metric).ours
+    is_edited = own.command != metric.ours.command or any(map(Path.is_file, laid))
+    sides = in_turns(metric, {"unedited": on_main(own)} if is_edited else {}, lambda: None)
     # Only while this row is measured, since another row may measure these files.
     with ExitStack() as undo:
         for theirs, ours in laid.items():

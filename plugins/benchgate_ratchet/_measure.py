@@ -39,16 +39,17 @@ def in_turns(
 ) -> dict[str, Side]:
     """Turns spread a machine's drift over all sides alike."""
     sides = {name: _before_running(station) for name, station in stations.items()}
+    redact = redactor()
     # A first run fills caches that a fresh checkout lacks, and would be main's worst.
     warm_up = metric.time or ("main" in stations and metric.kind is Kind.MEASUREMENT)
     for turn in range(-warm_up, metric.due):
         for name, side in sides.items():
             if side.state is State.MEASURED:
                 try:
-                    run = _once(metric, stations[name])
+                    run = _once(metric, stations[name], redact)
                     sides[name] = evolve(side, runs=(*side.runs, run)) if turn >= 0 else side
                 except (BadInput, SubjectError, OSError) as error:
-                    sides[name] = Side(State.ERROR, side.runs, one_line(redactor()(str(error))))
+                    sides[name] = Side(State.ERROR, side.runs, one_line(redact(str(error))))
         if turn >= 0:
             tick()
     return sides
@@ -78,7 +79,7 @@ def _cited(citation: str, text: str, root: Path) -> Side:
     return Side(State.ERROR, detail=f"{citation} no longer says {quoted(text)}")
 
 
-def _once(metric: Metric, station: Station) -> float:
+def _once(metric: Metric, station: Station, redact: Callable[[str], str]) -> float:
     argv, env = (
         split_command(station.instrument.command or "", station.root),
         {**os.environ, **station.env},
@@ -88,7 +89,8 @@ def _once(metric: Metric, station: Station) -> float:
         child.send(b"", last=True)
         output, code = child.read_all(metric.timeout)
         seconds = time.perf_counter() - started
-    complaint = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    # Redaction comes first, since a secret that is cut or escaped is no longer found.
+    complaint = _last_line(redact(child.stderr.decode(errors="replace")))
     if (code, output.strip(), complaint) == (1, b"0", "") and not metric.time:
         # This is how `grep -c` counts nothing. Within a script, something else may have failed.
         if not _GREP.match(shlex.join([Path(argv[0]).name, *argv[1:]])):
@@ -97,11 +99,16 @@ def _once(metric: Metric, station: Station) -> float:
         raise SubjectError(f"exit code {code}: {complaint}".removesuffix(": "))
     if metric.time:
         return seconds * SECONDS[metric.unit]
-    last = output.decode(errors="replace").strip().rpartition("\n")[2]
+    printed = output.decode(errors="replace")
     try:
-        number = float(last)
+        number = float(_last_line(printed))
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
+        last = _last_line(redact(printed))
         raise SubjectError(f"its last line is {quoted(last)}, and not a finite number")
     return number
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]

@@ -13,7 +13,7 @@ from attrs import asdict, frozen
 from benchgate import BadInput, Source, blamed_on, cli, digest, structure
 from benchgate_gates import Config
 
-from .rows import Better, Kind
+from .rows import TOLERANCE, Better, Kind, tolerance_of
 
 SECONDS = {"s": 1, "ms": 1e3, "us": 1e6, "µs": 1e6}
 _RUNS = {Kind.MEASUREMENT: 15, Kind.COUNT: 3}
@@ -54,6 +54,7 @@ class Metric:
     bar: float | None = None
     files: tuple[str, ...] = ()
     timeout: float = 600.0
+    tolerance: float = TOLERANCE
 
     def __attrs_post_init__(self) -> None:
         for problem in self._problems():
@@ -65,6 +66,8 @@ class Metric:
             yield f"runs must be from {least} to {_MOST_RUNS:,}"
         if self.time and (self.kind is Kind.COUNT or self.unit not in SECONDS):
             yield f"a timed row is a measurement, with a unit among {', '.join(SECONDS)}"
+        if self.kind is Kind.COUNT and self.tolerance != TOLERANCE:
+            yield "a count has no tolerance: any worse value fails"
         if self.rival.unsupported and self.bar is None:
             yield "against an unsupported rival, give the `bar` that we must meet"
         if not math.isfinite(self.bar or 0) or not 0 < self.timeout <= 1e6:
@@ -75,6 +78,10 @@ class Metric:
     @property
     def due(self) -> int:
         return _RUNS[self.kind] if self.runs is None else self.runs
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        return (*self.ours.secrets, *self.rival.secrets)
 
     def inputs(self, root: Path) -> list[Path]:
         named = (side.command or side.unsupported or "" for side in (self.ours, self.rival))
@@ -95,6 +102,8 @@ class Metric:
             "bar": None if self.bar is None else float(self.bar),
         }
         entry["timeout"] = float(self.timeout)
+        # It says how runs are judged, not what they measure, so editing it excuses no row.
+        del entry["tolerance"]
         return digest(entry, *(Source(root / name).data for name in self.files))
 
 
@@ -113,6 +122,9 @@ def _metric(entry: Any) -> Metric:
     own_keys = asdict(Instrument()).keys()
     ours = {key: value for key, value in entry.items() if key in own_keys}
     rest = {key: value for key, value in entry.items() if key not in own_keys}
+    if "tolerance" in rest:
+        with blamed_on("tolerance"):
+            rest["tolerance"] = float(tolerance_of(rest["tolerance"]))
     rival = rest.get("rival", {})
     # A timed row needs no more than its command.
     timed = {"better": "lower", "unit": "ms"} if rest.get("time") is True else {}

@@ -1,18 +1,21 @@
 """The rule `ratchet`: nothing slides back from main."""
 
+from collections.abc import Callable, Mapping
 from enum import StrEnum
-from math import comb, prod
+from fractions import Fraction
+from math import prod
 from statistics import median
+from typing import Any, ClassVar
 
 from attrs import evolve, frozen
 
 from benchgate import Check, Ranges, Rule, Table, Trial
 from benchgate.text import count, percent, some
+from benchgate.units import exact
 
-from .rows import Better, Kind, Row, Standing, State, rows_of, shown
+from ._slide import false_alarm, slide, suspicion
+from .rows import Kind, Row, Side, Standing, State, rows_of, tolerance_of
 
-# With this many runs a side the chance is nil, and slow to work out.
-_COUNTLESS = 200
 _MOST_PICTURES = 40
 _ASK_A_REVIEWER = "have a reviewer give --waive ROW=REASON"
 Defined = tuple[str | None, Row]
@@ -22,6 +25,7 @@ class Fate(StrEnum):
     """In order of precedence."""
 
     FAILS = "fails"
+    UNCLEAR = "unclear"
     WAIVED = "waived"
     HOLDS = "holds"
     NEUTRAL = "neutral"
@@ -40,21 +44,27 @@ class Ratchet(Rule):
     name = "ratchet"
     guards = ()
     takes_waivers = True
+    settings: ClassVar[Mapping[str, Callable[[Any], Any]]] = {"tolerance": tolerance_of}
 
     def check(self, trial: Trial) -> Check:
         new, main = rows_of(trial.card), rows_of(trial.base) if trial.base else None
-        findings = {
-            name: _find(new.get(name), main, name) for name in sorted({*new, *(main or ())})
-        }
+        asked = trial.settings.get("tolerance")
+        names = sorted({*new, *(main or ())})
+        findings = {name: _find(new.get(name), main, name, asked) for name in names}
         for name in trial.waivers:
             findings[name] = _waived(findings[name])
         named = {fate: [n for n, found in findings.items() if found.fate is fate] for fate in Fate}
         sections = (_table(new, main or {}, findings), *_pictures(new, main or {}, findings))
         in_turns = any(row.main for _, row in new.values())
+        noise = _noise(findings, is_stored=main is not None)
         if failing := named[Fate.FAILS]:
             reasons = some([f"{name} ({findings[name].why})" for name in failing], 5)
             advice = f"Mend each, or {_ASK_A_REVIEWER}."
-            return self.fails(f"{reasons}. {advice}{_noise(findings)}", sections=sections)
+            return self.fails(f"{reasons}. {advice}{noise}", sections=sections)
+        if unclear := named[Fate.UNCLEAR]:
+            reasons = some([f"{name} ({findings[name].why})" for name in unclear], 5)
+            advice = f"Take more runs, or {_ASK_A_REVIEWER}."
+            return self.doubts(f"{reasons}. {advice}", sections=sections)
         if not named[Fate.HOLDS] and not named[Fate.WAIVED]:
             remedy = _ASK_A_REVIEWER if in_turns else "use measure --against"
             advice = f"Supply what the rows lack, or {remedy}."
@@ -69,14 +79,16 @@ class Ratchet(Rule):
                 sections=sections,
             )
         tally = ", ".join(f"{fate}: {len(names)}" for fate, names in named.items() if names)
-        return self.passes(f"no row slides back ({tally}).{_noise(findings)}", sections=sections)
+        return self.passes(f"no row slides back ({tally}).{noise}", sections=sections)
 
 
 def _waived(found: Finding) -> Finding:
     return evolve(found, fate=Fate.WAIVED) if found.fate is not Fate.HOLDS else found
 
 
-def _find(new: Defined | None, main: dict[str, Defined] | None, name: str) -> Finding:
+def _find(
+    new: Defined | None, main: dict[str, Defined] | None, name: str, asked: Fraction | None
+) -> Finding:
     if new is None:
         return Finding(Fate.FAILS, "the row has disappeared")
     definition, row = new
@@ -84,30 +96,40 @@ def _find(new: Defined | None, main: dict[str, Defined] | None, name: str) -> Fi
         return Finding(Fate.FAILS, f"instrument error, {row.error}")
     findings = []
     if row.main:
-        findings.append(_against_main_in_turns(row, evolve(row, ours=row.main)))
+        findings.append(_against_main_in_turns(row, row.main, asked))
     if main is not None and name in main:
-        findings.append(_against(row, main[name][1], redefined=definition != main[name][0]))
+        mains_definition, stored = main[name]
+        findings.append(_against(row, stored, asked, redefined=definition != mains_definition))
     elif main is not None:
         findings.append(Finding(Fate.NEUTRAL, "a new row"))
     alone = Finding(Fate.HOLDS) if row.is_sound(row.ours) else Finding(Fate.NEUTRAL, row.ours.state)
     return min(findings, key=lambda found: list(Fate).index(found.fate), default=alone)
 
 
-def _against_main_in_turns(row: Row, main: Row) -> Finding:
+def _against_main_in_turns(row: Row, mains: Side, asked: Fraction | None) -> Finding:
+    tolerance = row.tolerance if row.mains_tolerance is None else row.mains_tolerance
+    main = evolve(row, ours=mains, tolerance=tolerance)
     fault = main.fault(main.ours)
     if fault and row.on_main:
         # Or else breaking main's side would excuse anything.
         how = ", measured by the change's entry" * row.edited
         return Finding(Fate.FAILS, f"instrument error, main's{how}: {fault}")
-    found = Finding(Fate.NEUTRAL, "a new row") if fault else _against(row, main, redefined=False)
+    if fault:
+        return Finding(Fate.NEUTRAL, "a new row")
+    found = _against(row, main, asked, redefined=False)
     before = row.unedited
-    if found.fate is Fate.HOLDS and before and row.is_sound(before) and row.is_worse_than(before):
-        moved = f"from {row.summary(before)} to {row.summary(main.ours)}"
-        return Finding(Fate.NEUTRAL, f"the edit to its `files` alone takes main {moved}")
+    if found.fate is Fate.HOLDS and before and row.is_sound(before):
+        tolerance_in_force = _tolerance(row, main, asked)
+        is_hidden = slide(row, before, tolerance_in_force)
+        is_blinded = slide(evolve(row, ours=before), mains, tolerance_in_force)
+        if is_hidden or is_blinded:
+            moved = f"from {row.summary(before)} to {row.summary(mains)}"
+            why = f"the edit to its command or `files` alone takes main {moved}"
+            return Finding(Fate.NEUTRAL, why)
     return evolve(found, why=found.why or "by its edited entry" * row.edited)
 
 
-def _against(row: Row, main: Row, *, redefined: bool) -> Finding:
+def _against(row: Row, main: Row, asked: Fraction | None, *, redefined: bool) -> Finding:
     if row.ours.state in (State.MISSING_SECRET, State.NO_PREVIEW):
         return Finding(Fate.NEUTRAL, row.ours.state)
     if row.ours.state is not State.MEASURED and main.ours.state is State.MEASURED:
@@ -118,27 +140,32 @@ def _against(row: Row, main: Row, *, redefined: bool) -> Finding:
         return Finding(Fate.NEUTRAL, "main has no value")
     if row.rival.state is State.ABSENT and main.rival.state is State.MEASURED:
         return Finding(Fate.FAILS, "the rival's value has disappeared")
-    chance = 0 if row.kind is Kind.COUNT else _false_alarm(row.runs, main.runs)
-    if row.is_worse_than(main.ours):
-        limit = (max if row.better is Better.LOWER else min)(main.ours.runs)
-        what = "main's" if row.kind is Kind.COUNT else "main's worst run,"
-        why = f"{shown(median(row.ours.runs))} is worse than {what} {shown(limit)}"
+    chance = 0 if row.kind is Kind.COUNT else false_alarm(row.runs, main.runs)
+    tolerance = _tolerance(row, main, asked)
+    if why := slide(row, main.ours, tolerance):
         return Finding(Fate.FAILS, why, chance)
     if main.standing is Standing.BEATEN and row.standing not in (Standing.BEATEN, None):
         return Finding(Fate.FAILS, "beaten on main, and no longer", chance)
+    if why := suspicion(row, main.ours, tolerance):
+        return Finding(Fate.UNCLEAR, why, chance)
+    if row.tolerance > main.tolerance:
+        loosened = f"from {percent(main.tolerance)} to {percent(row.tolerance)}"
+        return Finding(Fate.HOLDS, f"once merged, its tolerance goes {loosened}", chance)
     return Finding(Fate.HOLDS, "", chance)
 
 
-def _false_alarm(ours: int, theirs: int) -> float:
-    """The chance that noise alone puts the worse half of our runs past all of main's."""
-    if (half := (ours + 1) // 2) > _COUNTLESS and theirs > _COUNTLESS:
-        return 0
-    return comb(ours, half) / comb(ours + theirs, half)
+def _tolerance(row: Row, main: Row, asked: Fraction | None) -> Fraction:
+    """The judge's own, or else the tighter one, so that no change loosens its own limit."""
+    return exact(min(row.tolerance, main.tolerance)) if asked is None else asked
 
 
-def _noise(findings: dict[str, Finding]) -> str:
+def _noise(findings: dict[str, Finding], *, is_stored: bool) -> str:
     chance = 1 - prod(1 - found.false_alarm for found in findings.values())
-    return f" Noise alone trips a median here {percent(chance)} of the time." if chance else ""
+    if not chance:
+        return ""
+    # No test of two separate runs can tell a slower machine from slower code.
+    condition = ", if the machine was as fast for both scorecards" if is_stored else ""
+    return f" Noise alone trips a median here at most {percent(chance)} of the time{condition}."
 
 
 def _table(

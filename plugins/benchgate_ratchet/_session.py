@@ -53,7 +53,7 @@ def measure(
             stations = dict.fromkeys(stations, Station(Instrument(), terms.root))
         if main:
             laid = laid_over(main, metric if name in ours else None, theirs.get(name), terms)
-            sides = beside(main, metric, stations, laid, tick)
+            sides = beside(main, metric, theirs.get(name), stations, laid, tick)
         else:
             sides = in_turns(metric, stations, tick)
         if name in ours and (edited := _edited(metric, terms)):
@@ -67,6 +67,9 @@ def measure(
             row, bar=metric.bar, on_main=name in theirs, edited=theirs.get(name, metric) != metric
         )
         row = evolve(row, main=sides.get("main"), unedited=sides.get("unedited"))
+        row = evolve(row, tolerance=metric.tolerance)
+        if name in theirs:
+            row = evolve(row, mains_tolerance=theirs[name].tolerance)
         yield name, definitions.get(name, ""), row
 
 

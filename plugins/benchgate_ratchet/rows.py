@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from statistics import median
+from fractions import Fraction
+from statistics import median, median_high, median_low
 
 from attrs import asdict, field, frozen
 
 from benchgate import BadInput, Definition, Outcome, Scorecard, Status, blamed_on, structure
-from benchgate.text import one_line
+from benchgate.text import one_line, quoted
 from benchgate.units import exact
 
 SUITE = "ratchet"
+TOLERANCE = 0.25
 
 
 class Kind(StrEnum):
@@ -61,8 +63,11 @@ class Row:
     on_main: bool = False
     # Whether the change has edited main's entry.
     edited: bool = False
-    # Main with its own form of the listed files, where the change has edited one.
+    # Main with its own command and listed files, where the change has edited one.
     unedited: Side | None = None
+    # By what share of main's median ours may be worse; and what main's entry says, in turns.
+    tolerance: float = TOLERANCE
+    mains_tolerance: float | None = None
 
     def badness(self, side: Side) -> list[float]:
         """The runs, turned so that lower is better, best first."""
@@ -85,7 +90,7 @@ class Row:
 
     def is_worse_than(self, main: Side) -> bool:
         """Whether our median is past main's worst run."""
-        return median(map(exact, self.badness(self.ours))) > exact(self.badness(main)[-1])
+        return exact_median(self.badness(self.ours)) > exact(self.badness(main)[-1])
 
     @property
     def error(self) -> str | None:
@@ -121,6 +126,20 @@ class Row:
         low, high = min(side.runs), max(side.runs)
         spread = f" ({shown(low)} to {shown(high)})" if low < high else ""
         return f"{shown(median(side.runs))} {self.unit}".rstrip() + spread
+
+
+def exact_median(runs: list[float]) -> Fraction:
+    return (exact(median_low(runs)) + exact(median_high(runs))) / 2
+
+
+def tolerance_of(value: object) -> Fraction:
+    """A percentage, or a share. A bare number above 1 could be either, and is `BadInput`."""
+    text = str(value).strip()
+    is_percentage = text.endswith("%")
+    number = exact(text.removesuffix("%"))
+    if number < 0 or (number > 1 and not is_percentage):
+        raise BadInput(f"give a percentage of 0% or more, such as 25%, not {quoted(value)}")
+    return number / 100 if is_percentage else number
 
 
 def shown(number: float) -> str:

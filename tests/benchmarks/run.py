@@ -7,11 +7,13 @@ from pathlib import Path
 import agent
 import done
 import pushblock
+import ratchet
 import reduce
 
 import core
 
-BENCHMARKS = [each for part in (core, pushblock, reduce, agent, done) for each in part.BENCHMARKS]
+PARTS = (core, pushblock, reduce, agent, done, ratchet)
+BENCHMARKS = [each for part in PARTS for each in part.BENCHMARKS]
 
 if __name__ == "__main__":
     known = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}

@@ -1,13 +1,18 @@
+import json
 import os
 import re
+from itertools import combinations
 from pathlib import Path
 
 import pytest
 from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.random import default_rng
+from scipy.stats import PermutationMethod, mannwhitneyu
 
 from benchgate import BadInput, Outcome, Scorecard, Status, judge, load
+from benchgate_ratchet._ranks import p_value
 from helpers import PYTHON, ROOT, commit, git, saved, write
 
 MAIN = [120, 131, 140, 125, 128]
@@ -120,11 +125,113 @@ def test_a_row_given_twice_is_bad_input():
 
 
 @pytest.mark.parametrize(
-    ("runs", "many", "chance"), [(5, 1, "8.33%"), (5, 29, "91.98%"), (15, 1, "0.11%")]
+    ("runs", "many", "chance"), [(5, 1, "8.33%"), (5, 29, "91.98%"), (15, 1, "0.61%")]
 )
 def test_the_gate_states_its_false_alarms(runs, many, chance):
     both = rows(**{f"r{n}": row([1] * runs) for n in range(many)})
     assert f" {chance} of the time" in judge(both, both).checks[0].reason
+
+
+def spread(usual, runs=15):
+    return [usual + n / runs / 100 for n in range(runs)]
+
+
+def answer_to(ours, mains, **more):
+    return judge(rows(r=row(ours, **more)), rows(r=row(mains, **more))).verdict
+
+
+@pytest.mark.parametrize(
+    ("ours", "mains", "answer"),
+    [
+        ([10] * 1000, [1] * 999 + [99], "fail"),
+        ([0.1] + [10] * 999, [1] * 999 + [99], "fail"),
+        (spread(1.3, 100_000), [*spread(1, 99_999), 99], "fail"),
+        (spread(1.3), [*spread(1, 14), 99], "fail"),
+        (spread(1.2), [*spread(1, 14), 99], "pass"),
+        ([0.375] * 15, [0.3] * 14 + [99], "pass"),
+        ([1] * 15, [0] * 14 + [99], "fail"),
+        ([0] * 15, [0] * 14 + [99], "pass"),
+        ([-7] * 15, [-10] * 14 + [99], "fail"),
+        ([-8] * 15, [-10] * 14 + [99], "pass"),
+        ([1] * 7 + [2] * 8, [1] * 8 + [2] * 7, "pass"),
+        ([10] * 5, [1, 1, 1, 1, 99], "inconclusive"),
+        ([10], [1] * 99 + [99], "inconclusive"),
+    ],
+)
+def test_one_slow_run_of_mains_hides_no_slide(ours, mains, answer):
+    assert answer_to(ours, mains) == answer
+    if len(ours) <= 1000:
+        assert answer_to([-x for x in ours], [-x for x in mains], better="higher") == answer
+
+
+@pytest.mark.parametrize(
+    ("sizes", "levels", "method"),
+    [
+        ((15, 15), 10**9, "exact"),
+        ((4, 10), 3, PermutationMethod(n_resamples=1001)),
+        ((150, 90), 10**9, "asymptotic"),
+        ((150, 90), 4, "asymptotic"),
+    ],
+)
+def test_the_rank_test_agrees_with_scipy(sizes, levels, method):
+    random = default_rng(1)
+    for shift in (0, levels // 3, levels):
+        ours, mains = (random.integers(levels, size=size) for size in sizes)
+        due = mannwhitneyu(ours + shift, mains, alternative="greater", method=method).pvalue
+        assert p_value(ours + shift, mains) == pytest.approx(due, abs=1e-12)
+
+
+def test_the_stated_chance_bounds_every_way_to_deal_the_runs():
+    runs = [2.0**power for power in range(12)]
+    deals = [(list(ours), sorted({*runs} - {*ours})) for ours in combinations(runs, 6)]
+    verdicts = [judge(rows(r=row(ours)), rows(r=row(mains))) for ours, mains in deals]
+    stated = float(re.search(r"at most ([\d.]+)%", verdicts[0].checks[0].reason)[1])
+    assert 0 < 100 * sum(each.verdict == "fail" for each in verdicts) / len(deals) <= stated
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "code"), [("10%", 1), ("0.1", 1), ("150%", 0), ("25", 2), ("-5%", 2), ("x", 2)]
+)
+def test_the_judge_takes_a_tolerance(cli, tolerance, code):
+    for name, times in (("new.json", [1.2] * 15), ("main.json", [1] * 14 + [9])):
+        results = [{"command": "app", "times": times, "exit_codes": [0] * 15}]
+        write(name, json.dumps({"results": results}))
+    assert cli("judge", "new.json", "main.json", "--set", f"tolerance={tolerance}").code == code
+
+
+@pytest.mark.parametrize(
+    ("mains", "ours", "code", "message"),
+    [
+        ("", "", 1, "over 25% worse"),
+        ("tolerance = '60%'", "tolerance = 0.6", 0, "holds"),
+        ("", "tolerance = '60%'", 1, "over 25% worse"),
+        ("tolerance = '60%'", "tolerance = '10%'", 1, "over 10% worse"),
+        ("tolerance = '60%'", "tolerance = '90%'", 0, "goes from 60% to 90%"),
+    ],
+)
+def test_the_tighter_tolerance_applies(cli, mains, ours, code, message):
+    entry = "[metrics.r]\nbetter = 'lower'\nruns = 10\ncommand = 'sh next.sh'\n"
+    write("benchgate.toml", entry + mains)
+    write("next.sh", "echo >> turns; [ $(wc -l < turns) = 3 ] && echo 99 || echo 10")
+    commit()
+    cli("measure", "--out", "main.json")
+    write("benchgate.toml", entry + ours), write("next.sh", "echo 15")
+    cli("measure", "--out", "new.json")
+    for command in (["judge", "new.json", "main.json"], ["measure", "--against", "main"]):
+        ran = cli(*command, "--format", "markdown")
+        assert (ran.code, message in ran.said) == (code, True)
+
+
+def test_a_stored_rows_definition_is_still_ours(cli):
+    assert measured(cli, "command = 'echo 1'\ntolerance = '5%'").digest == "382ec5cfee09af63"
+
+
+@pytest.mark.parametrize("script", ['echo "$API_KEY"', 'echo "$API_KEY" >&2; exit 1'])
+def test_a_secret_is_blanked_before_it_is_cut_or_quoted(cli, monkeypatch, script):
+    monkeypatch.setenv("API_KEY", "first-line-of-it\nab\\cd'e")
+    write("leak.sh", script.replace("echo", "printf %s"))
+    measured(cli, "command = 'sh leak.sh'\nsecrets = ['API_KEY']")
+    assert "cd'e" not in Path("card.json").read_text()
 
 
 def samples(size):
@@ -223,6 +330,8 @@ def test_the_definition_is_the_entry_and_its_files_and_nothing_else(cli):
         ("[metrics.r]\nbetter = 'lower'\nfiles = ['none']", "none: cannot be read"),
         ("[metrics.r]\nbetter = 'lower'\nrival.unsupported = 'a:1'", "with its `text`"),
         ("[metrics.r]\nbetter = 'lower'\nrival = { unsupported = 'a:1', text = 'b' }", "`bar`"),
+        ("[metrics.r]\nbetter = 'lower'\ntolerance = 25", "tolerance: give a percentage"),
+        ("[metrics.r]\nbetter = 'lower'\nkind = 'count'\ntolerance = 0.1", "has no tolerance"),
         ("[metrics.r]\n[metrics.r]", "twice"),
     ],
 )
@@ -407,7 +516,8 @@ def test_against_main_an_edited_definition_excuses_nothing(cli, grown, file, tex
 )
 def test_under_a_policy_a_change_cannot_loosen_its_rows(cli, grown, file, text, message):
     write(file, text)
-    assert cli("measure", "--against", "main").code == 0
+    unpinned = cli("measure", "--against", "main", "--format", "markdown")
+    assert (unpinned.code, "alone takes main from 1 to 0" in unpinned.said) == (4, True)
     ran = cli("measure", "--against", "main", "--policy-from", "main")
     assert ran.code == 1
     assert message in ran.said
@@ -427,7 +537,10 @@ def test_a_policy_holds_a_rows_script_though_it_is_not_listed(cli, command):
 
 @pytest.mark.parametrize(
     ("command", "code", "message"),
-    [("echo 4", 0, "holds: by its edited entry"), ("cat new", 1, "measured by the change's entry")],
+    [
+        ("echo 5.0", 0, "holds: by its edited entry"),
+        ("cat new", 1, "measured by the change's entry"),
+    ],
 )
 def test_the_verdict_says_that_an_entry_was_edited(cli, command, code, message):
     write("benchgate.toml", count_row("r", "echo 5"))
