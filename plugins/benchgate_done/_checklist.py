@@ -1,6 +1,7 @@
 """The checklist, from what existed before the work."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
@@ -57,6 +58,7 @@ def split_label(text: str) -> tuple[str | None, str]:
 
 def plainly(text: str) -> str:
     """The form in which an item is named by its text."""
+    text = unicodedata.normalize("NFC", text)
     return " ".join(re.sub(r"`|\*\*", "", text).casefold().split()).removesuffix(".")
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+import click
 from attrs import define, field
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block
@@ -38,6 +39,7 @@ class _Block:
 
 def blocks(text: str) -> Iterator[tuple[str, str]]:
     """Each heading (as `h1` to `h6`), `item`, `paragraph` and `code` block, with its own text."""
+    text = click.unstyle(text)
     found = _read(text, _PARSER, ANY_MARKER)
     if sum(block.kind == "item" for block in found) == 1:
         found = _read(text, _PARSER, BULLET)
@@ -62,7 +64,11 @@ def _read(text: str, parser: MarkdownIt, marker: re.Pattern[str]) -> list[_Block
         elif token.type == "list_item_close":
             open_items.pop()
         elif token.type == "code_block" and any(map(marker.match, lines_of(token.content))):
-            found += _read(token.content, _INDENTED_PARSER, marker)
+            inner = _read(token.content, _INDENTED_PARSER, marker)
+            if [block.kind for block in found[-1:] + inner[:1]] == ["paragraph", "paragraph"]:
+                # It may be code after all, such as YAML, and then the prose is what is asked.
+                found[-1].kind = "item"
+            found += inner
         elif token.type in ("fence", "code_block"):
             found.append(_Block("code", [token.content]))
         elif token.type in ("inline", "html_block"):

@@ -69,7 +69,7 @@ def test_a_task_with_no_list_is_one_item(cli, task, items):
 MARKERS = [
     *("\t- ", "    - ", "\t\t* ", "        1. ", "\u00a0\u00a0- ", "> \t\t- ", "\u200b- "),
     *("•\t", "•", "◦ ", "\uf0b7\t", "o\t", "o   ", "§\t", "·\u00a0\u00a0", "\u2013 ", "✅ ", "☐ "),
-    *("-\u00a0", "*\u2003", "-\u202f", "-\u3000", "-", "[ ] "),
+    *("\x1b[32m- ", "-\u00a0", "*\u2003", "-\u202f", "-\u3000", "-", "[ ] "),
     *("2.\u00a0", "2. ", "(1) ", "a) ", "B.\t", "iv. ", "1.2\t", "1.2. ", "①", "1\uff0e"),
 ]
 THREE = ["Write CSV", "Keep totals", "Add a flag"]
@@ -112,6 +112,16 @@ def test_a_list_wherever_it_stands(task):
 )
 def test_what_only_looks_like_a_list_loses_no_prose(task):
     assert texts(task) == [" ".join(task.split())]
+
+
+def test_indented_code_that_holds_a_list_displaces_no_prose():
+    assert texts("Fix the crash on:\n\n    plugins:\n      - a") == ["Fix the crash on:", "a"]
+
+
+def test_an_item_is_named_however_its_accents_are_composed(cli):
+    answer = write("answer.json", json.dumps([entry("Caf\u00e9")]))
+    task = write("task.md", "- Cafe\u0301")
+    assert cli("done", "--base", "main", "--task", task, "--answer", answer).code == 0
 
 
 def test_a_demand_beside_a_list_is_an_item():
