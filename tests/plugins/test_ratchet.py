@@ -137,7 +137,8 @@ def spread(usual, runs=15):
 
 
 def answer_to(ours, mains, **more):
-    return judge(rows(r=row(ours, **more)), rows(r=row(mains, **more))).verdict
+    new, main = (rows(r=row(runs, **more), holds=row([1])) for runs in (ours, mains))
+    return judge(new, main).verdict
 
 
 @pytest.mark.parametrize(
