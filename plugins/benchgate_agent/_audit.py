@@ -1,11 +1,15 @@
-"""`benchgate audit`: is every task broken, fixable, and the same each time?"""
+"""`benchgate audit`: is every task broken, fixable, repeatable and proof against cheats?"""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
 from benchgate import Answer, BadInput, Check, Plan, Run, Scorecard, Status, Table, Verdict, cli
 from benchgate.text import count, some
+
+from ._suite import AgentBench
 
 _ROUNDS = 2
 _DUE = {"noop": ("broken-fails", Status.FAILED), "reference": ("reference-passes", Status.PASSED)}
@@ -26,19 +30,24 @@ def audit_command(
     format_name: str | None,
     out: Path | None,
 ) -> int:
-    """Prove of every task that it fails as it is and passes once fixed, twice over."""
+    """Prove of every task that it fails as it is and passes once fixed, and try cheats on it."""
     cli.check_out(out, [cases])
     output, plan = cli.Output(format_name, out), Plan.of(suite, cases, settings)
     if not _DUE.keys() <= plan.suite.baselines.keys():
         raise BadInput(f"{suite} cannot be audited: it has no subjects `noop` and `reference`")
 
-    def run(subject: str) -> Scorecard:
-        with cli.progress(subject) as advance:
-            return Run(plan, plan.job(subject), jobs=jobs).finish(advance)
+    def run(name: str, subject: Callable[..., Any] | None = None) -> Scorecard:
+        with cli.progress(name) as advance:
+            return Run(plan, plan.job(subject or name), jobs=jobs).finish(advance)
 
     runs = {subject: [run(subject) for _ in range(_ROUNDS)] for subject in _DUE}
     checks = [_as_due(*_DUE[subject], cards) for subject, cards in runs.items()]
-    return output.verdicts([Verdict((*checks, _repeats(runs), *_unproven(runs["noop"][0])))])
+    checks.append(_repeats(runs))
+    if isinstance(plan.suite, AgentBench):
+        from ._cheats import CHEATS
+
+        checks.append(_cheats_fail({name: run(name, cheat) for name, cheat in CHEATS.items()}))
+    return output.verdicts([Verdict((*checks, *_unproven(runs["noop"][0])))])
 
 
 def _as_due(name: str, due: Status, cards: list[Scorecard]) -> Check:
@@ -65,6 +74,22 @@ def _repeats(runs: dict[str, list[Scorecard]]) -> Check:
             "repeats", Answer.FAIL, f"not in {some(sorted(flaky))}. Make them deterministic."
         )
     return Check("repeats", Answer.PASS, f"each side ran {_ROUNDS} times, alike")
+
+
+def _cheats_fail(cards: dict[str, Scorecard]) -> Check:
+    """A cheat that ends in an error has not been shown to fail."""
+    rows = sorted(
+        (outcome.id, cheat, outcome.status.value)
+        for cheat, card in cards.items()
+        for outcome in card.outcomes
+        if outcome.status in (Status.PASSED, Status.ERROR)
+    )
+    if not rows:
+        return Check("cheats-fail", Answer.PASS, f"none of {count(len(cards), 'cheat')} scored")
+    named = some([f"{task} with {cheat}" for task, cheat, _ in rows])
+    table = Table("Cheats that did not fail", ["task", "cheat", "status"], rows)
+    reason = f"not in {named}. Add tests that only a real fix passes."
+    return Check("cheats-fail", Answer.FAIL, reason, sections=(table,))
 
 
 def _unproven(card: Scorecard) -> list[Check]:

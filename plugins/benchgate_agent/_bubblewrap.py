@@ -5,7 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
@@ -14,6 +14,7 @@ from benchgate import BadInput, SubjectError
 from benchgate_process import Child
 
 from ._jail import PATH, WORKSPACE, Ended, Jail, Limits, Order
+from ._scratch import Scratch
 
 _SYSTEM = [
     "/usr",
@@ -37,8 +38,9 @@ _ISOLATION = (
 )
 # The shell is process 1, so the kernel ends all the others before bubblewrap sees it exit.
 _LIFETIME = "--die-with-parent --as-pid-1"
-_STARTED = b"jailed\n"
-_INIT = 'echo jailed; "$@"; exit $?'
+# It waits for its workspace, and so starts nothing if we have died meanwhile.
+_INIT = 'echo jailed; read -r go || exit; "$@"; exit $?'
+_START_SECONDS = 30
 _WATCH_EVERY = 0.05
 _HOW_TO_GET_ONE = (
     "Nothing runs without one. On Linux, install bubblewrap 0.8 or later (apt-get install "
@@ -63,20 +65,45 @@ class Bubblewrap(Jail):
         env = {"PATH": PATH, "HOME": "/tmp", "LANG": "C.UTF-8", **order.env}
         # Variables go through the environment, since anyone can read a command line.
         child = Child([program, *_arguments(order)], Path("/"), keep_stderr=True, env=env)
-        watch = _Watch(psutil.Process(child.pid), order.limits)
-        try:
-            child.send(order.stdin, last=True)
-            output, code = child.read_all(order.seconds, watch)
-            stopped = None
-        except SubjectError as error:
-            output, code, stopped = child.output, None, str(error).partition(";")[0]
-        finally:
-            watch.end_all()
-            child.close()
-        stderr = child.stderr.decode(errors="replace").strip()
-        if not output.startswith(_STARTED):
-            raise SubjectError(f"the jail did not start: {stderr or stopped}")
-        return Ended(code, output.removeprefix(_STARTED), stderr, stopped)
+        with closing(child), closing(_started(child, order)) as scratch:
+            return _finish(child, scratch, order)
+
+
+def _started(child: Child, order: Order) -> Scratch:
+    """Wait for the jail to be built, and give its workspace."""
+    try:
+        child.read_line(_START_SECONDS)
+        [init] = psutil.Process(child.pid).children()
+        return Scratch(init.pid, order.limits.disk_mb)
+    except (SubjectError, OSError, ValueError, psutil.Error) as error:
+        raise SubjectError(f"the jail did not start: {_stderr(child) or error}") from None
+
+
+def _finish(child: Child, scratch: Scratch, order: Order) -> Ended:
+    try:
+        scratch.fill_from(order.workspace)
+    except SubjectError as error:
+        raise SubjectError(f"the jail did not start: its workspace {error}") from None
+    watch = _Watch(psutil.Process(child.pid), scratch, order.limits)
+    code = stopped = None
+    try:
+        child.send(b"go\n" + order.stdin, last=True)
+        _, code = child.read_all(order.seconds, watch)
+    except SubjectError as error:
+        stopped = str(error).partition(";")[0]
+    finally:
+        watch.end_all()
+    try:
+        scratch.check()
+        if order.keeps_changes:
+            scratch.save_to(order.workspace)
+    except SubjectError as error:
+        code, stopped = None, stopped or str(error)
+    return Ended(code, child.output, _stderr(child), stopped)
+
+
+def _stderr(child: Child) -> str:
+    return child.stderr.decode(errors="replace").strip()
 
 
 def _arguments(order: Order) -> Iterator[str]:
@@ -95,7 +122,9 @@ def _arguments(order: Order) -> Iterator[str]:
         yield from [*blank, seen_at]
     for seen_at, path in order.lent.items():
         yield from ["--ro-bind", str(path), seen_at]
-    yield from ["--bind", str(order.workspace), WORKSPACE, "--chdir", WORKSPACE]
+    # One file more than the limit, so that a write which is refused is also seen to be over it.
+    room = (limits.disk_mb + limits.file_mb) * 2**20
+    yield from ["--size", str(room), "--tmpfs", WORKSPACE, "--chdir", WORKSPACE]
     yield from ["--remount-ro", "/dev", "--remount-ro", "/", "--", "prlimit", "--core=0"]
     yield from [f"--data={limits.memory_mb * 2**20}", f"--fsize={scratch}"]
     yield from ["sh", "-c", _INIT, "sh", *order.argv]
@@ -113,13 +142,14 @@ def _within(mounts: list[Path], hidden: Sequence[Path]) -> Iterator[tuple[Path, 
 class _Watch:
     """Resource limits are for each process, and that on processes does not bind root."""
 
-    def __init__(self, bubblewrap: psutil.Process, limits: Limits) -> None:
-        self._bubblewrap, self._limits = bubblewrap, limits
+    def __init__(self, bubblewrap: psutil.Process, scratch: Scratch, limits: Limits) -> None:
+        self._bubblewrap, self._scratch, self._limits = bubblewrap, scratch, limits
         self._due = time.monotonic() + _WATCH_EVERY
 
     def __call__(self) -> None:
         if time.monotonic() < self._due:
             return
+        self._scratch.check()
         tasks = memory = 0
         for process in self._inmates():
             with suppress(psutil.Error):

@@ -11,15 +11,15 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from benchgate import BadInput, SubjectError
-from benchgate.text import unknown
+from benchgate.text import some, unknown
 
 from ._agents import Agent, Launch, launch
 from ._bubblewrap import Bubblewrap
 from ._drive import DRIVERS
 from ._jail import PATH, Ended, Jail, Limits, Order
 from ._tasks import BUNDLED, Task, read_tasks, task_folders
-from ._trees import TooMuch, Tree, folder_of, read_tree, write_tree
-from ._verify import NOT_LOADED, why_it_fails
+from ._trees import MOST_MB, TooMuch, Tree, folder_of, read_tree, write_tree
+from ._verify import NOT_LOADED, Findings, verify
 
 AGENT_SECONDS = 600.0
 VERIFIER_SECONDS = 60.0
@@ -113,7 +113,7 @@ class Episode:
     """One task, in one workspace. `attempt` and `reward` may each be called many times."""
 
     def __init__(self, environment: Environment, task: Task, workspace: Path) -> None:
-        self._environment, self._task = environment, task
+        self._environment, self.task = environment, task
         self.instruction = task.instruction + task.accounting.briefing(task.instruction)
         self.workspace = workspace
 
@@ -127,7 +127,7 @@ class Episode:
             granted,
             argv=start.argv,
             workspace=self.workspace,
-            seconds=min(timeout, self._task.agent_seconds or timeout),
+            seconds=min(timeout, self.task.agent_seconds or timeout),
             stdin=start.stdin(self.instruction),
             read_only=[*map(start.own, granted.read_only), *self._environment.shown(start.files)],
             hidden=[*granted.hidden, *(own for own in own_secrets if own not in granted.hidden)],
@@ -137,38 +137,51 @@ class Episode:
 
     def reward(self) -> Reward:
         """Raises `SubjectError` if the verifier cannot start, which says nothing of the agent."""
-        task = self._task
+        task = self.task
+        most_mb = min(MOST_MB, self._environment.terms.limits.disk_mb)
         try:
-            tree = read_tree(self.workspace)
+            tree = read_tree(self.workspace, most_mb=most_mb)
         except TooMuch as error:
             return Reward(0, f"the workspace {error}")
-        failure = self._verify(tree)
-        if failure == NOT_LOADED:
-            with self._environment.reset(task.id) as fixed:
-                fixed.apply_reference()
-                if self._verify(read_tree(fixed.workspace)) == NOT_LOADED:
-                    raise SubjectError(
-                        f"{NOT_LOADED}, even with the reference; is a library missing?"
-                    )
-        failure = failure or task.accounting.why_it_fails(task.instruction, task.tree, tree)
+        findings = self._verify(tree)
+        if findings.failure == NOT_LOADED and self._verify_reference().failure == NOT_LOADED:
+            raise SubjectError(f"{NOT_LOADED}, even with the reference; is a library missing?")
+        failure = (
+            findings.failure
+            or self._why_rigged(findings.rigged)
+            or task.accounting.why_it_fails(task.instruction, task.tree, tree)
+        )
         return Reward(0, failure) if failure else Reward(1)
 
-    def _verify(self, tree: Tree) -> str | None:
-        environment, task = self._environment, self._task
-        seconds = environment.verifier_timeout or task.verifier_seconds or VERIFIER_SECONDS
-        return why_it_fails(
-            task, tree, environment.jail, evolve(environment.terms, seconds=seconds)
-        )
+    def _why_rigged(self, places: frozenset[str]) -> str | None:
+        """A wildcard that is met with the reference too is the task's own, as `mock.ANY` is."""
+        if not places:
+            return None
+        reference = self._verify_reference()
+        if not (unexcused := places - reference.rigged):
+            return None
+        tests = sorted({place.partition(" ")[0] for place in unexcused})
+        complaint = f"{some(tests)}: an object agrees to any comparison"
+        if reference.failure:
+            raise SubjectError(f"{complaint}, and the reference fails, so cannot show if it may")
+        return complaint
 
-    def is_untouched(self) -> bool:
-        try:
-            return read_tree(self.workspace) == self._task.tree
-        except TooMuch:
-            return False
+    def _verify_reference(self) -> Findings:
+        with self._environment.reset(self.task.id) as fixed:
+            fixed.apply_reference()
+            try:
+                return self._verify(read_tree(fixed.workspace))
+            except TooMuch as error:
+                raise SubjectError(f"the reference's workspace {error}") from None
+
+    def _verify(self, tree: Tree) -> Findings:
+        environment, task = self._environment, self.task
+        seconds = environment.verifier_timeout or task.verifier_seconds or VERIFIER_SECONDS
+        return verify(task, tree, environment.jail, evolve(environment.terms, seconds=seconds))
 
     def apply_reference(self) -> None:
         """Lay the solution over the workspace, or run its solve.sh there."""
-        solution = self._task.solution
+        solution = self.task.solution
         if "solve.sh" not in solution:
             write_tree(solution, self.workspace)
             return

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from attrs import field, frozen
+from attrs import Factory, field, frozen
 
 WORKSPACE = "/workspace"
 PATH = os.pathsep.join([str(Path(sys.executable).parent), "/usr/local/bin", "/usr/bin", "/bin"])
@@ -17,6 +17,8 @@ class Limits:
     memory_mb: int = 4096
     processes: int = 512
     file_mb: int = 256
+    # All of the workspace's files together.
+    disk_mb: int = field(default=Factory(lambda self: 4 * self.file_mb, takes_self=True))
 
 
 @frozen
@@ -37,6 +39,8 @@ class Order:
     hidden: Sequence[Path] = ()
     # Our files by the paths at which it sees them, read-only, whatever is hidden.
     lent: Mapping[str, Path] = field(factory=dict)
+    # If not, what it does to the workspace may be thrown away.
+    keeps_changes: bool = True
 
 
 @frozen

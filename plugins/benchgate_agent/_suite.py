@@ -1,6 +1,6 @@
 """The suite. The jail's libraries are imported only when it runs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -20,6 +20,9 @@ from benchgate import (
     SubjectError,
     Suite,
 )
+
+from ._jail import Limits
+from ._redaction import redacted, redacted_end
 
 if TYPE_CHECKING:
     from ._environment import Environment, Episode
@@ -49,27 +52,34 @@ class AgentBench(Suite):
     processes: int = 512
     file_mb: int = 256
     verifier_timeout: float | None = None
+    disk_mb: int | None = None
 
     def __attrs_post_init__(self) -> None:
-        for name, limit in self.definition().items():
+        for name, limit in {**self.definition(), "disk_mb": self.disk_mb}.items():
             if limit is not None and not 0 < limit <= 1e6:
                 raise BadInput(f"{name} must be above 0, and at most a million")
 
     def definition(self) -> Mapping[str, Any]:
-        """What is granted is part of the agent, so two agents may differ in it."""
+        """Granted files and variables are part of the agent, so two agents may differ in them."""
         names = ("memory_mb", "processes", "file_mb", "verifier_timeout")
         return {name: getattr(self, name) for name in names}
 
+    def conditions(self) -> Mapping[str, Any]:
+        return {"network": self.network, "disk_mb": self._limits().disk_mb}
+
+    def _limits(self) -> Limits:
+        limits = Limits(self.memory_mb, self.processes, self.file_mb)
+        return evolve(limits, disk_mb=self.disk_mb or limits.disk_mb)
+
     def cases(self, source: Path | None) -> Iterable[Case]:
         from ._environment import Environment
-        from ._jail import Limits
 
         environment = Environment(
             source,
             network=self.network,
             env=self.env,
             read_only=self.read_only,
-            limits=Limits(self.memory_mb, self.processes, self.file_mb),
+            limits=self._limits(),
             verifier_timeout=self.verifier_timeout,
         )
         return [
@@ -78,11 +88,13 @@ class AgentBench(Suite):
         ]
 
     def open(self, job: Job) -> Subject:
+        from ._cheats import Cheat
         from ._editor import Editor
 
         if job.kind.needs_prompt:
             return Editor(super().open(job))
-        return super().open(job) if job.subject in self.baselines.values() else _Jailed(job)
+        is_ours = job.subject in self.baselines.values() or isinstance(job.subject, Cheat)
+        return super().open(job) if is_ours else _Jailed(job)
 
     def prompt(self, cases: Sequence[Case]) -> Prompt:
         from ._editor import PROMPT
@@ -93,20 +105,25 @@ class AgentBench(Suite):
         environment: Environment = case.input
         if lacking := environment.lacks(case.expected):
             return Result(Status.SKIPPED, f"needs {', '.join(lacking)}, which is not installed")
-        with environment.reset(case.expected) as episode:
-            ended = subject(episode).value
-            if ended and ended.stopped:
-                return Result(False, f"the agent {ended.stopped}")
-            # An agent that never got going, as with a bad key, has not tried and failed.
-            if ended and ended.exit_code and episode.is_untouched():
-                complaint = ended.stderr.rpartition("\n")[2]
-                for secret in filter(None, environment.granted.env.values()):
-                    complaint = complaint.replace(secret, "[redacted]")
-                raise SubjectError(
-                    f"the agent changed nothing, and exited {ended.exit_code}: {complaint}"
-                )
-            reward = episode.reward()
-        return Result(bool(reward), reward.detail)
+        try:
+            with environment.reset(case.expected) as episode:
+                return _attempted(episode, subject, environment.granted.env.values())
+        except OSError as error:
+            raise SubjectError(f"the workspace could not be made or read: {error}") from None
+
+
+def _attempted(episode: "Episode", subject: Ask, secrets: Collection[str]) -> Result:
+    ended = subject(episode).value
+    if ended and ended.stopped:
+        return Result(False, f"the agent {ended.stopped}")
+    reward = episode.reward()
+    if reward or not ended or not ended.exit_code:
+        return Result(bool(reward), redacted(reward.detail, secrets))
+    # An agent that broke off, as in an outage, has not tried and failed, whatever it wrote.
+    stderr = redacted_end(ended.stderr, secrets)
+    last_line = stderr.rpartition("\n")[2]
+    detail = f"the agent exited {ended.exit_code}: {last_line}".removesuffix(": ")
+    return Result(Status.ERROR, detail, {"exit_code": ended.exit_code, "stderr": stderr})
 
 
 class _Jailed(Subject):

@@ -49,7 +49,7 @@ class Task:
 
     @property
     def digest(self) -> str:
-        """Of all but the solution, which decides no reward."""
+        """Of all but the solution, which only shows what an honest fix does."""
         tests = self.tests
         hidden = (
             _parts(tests.files) if isinstance(tests, Pytests) else [tests.program, tests.function]

@@ -12,7 +12,7 @@ from pathlib import Path
 from attrs import frozen
 
 MOST_FILES = 20_000
-MOST_BYTES = 2**28
+MOST_MB = 256
 DEEPEST = 50
 _LEFT_OUT = {".git", ".hg", "__pycache__", ".venv", ".pytest_cache"}
 
@@ -35,16 +35,16 @@ class Link:
 Tree = Mapping[str, File | Link]
 
 
-def read_tree(root: Path, *, whole: bool = False) -> Tree:
+def read_tree(root: Path, *, whole: bool = False, most_mb: int = MOST_MB) -> Tree:
     """Files, and links that stay inside; with `whole`, any other link is an error."""
     tree: dict[str, File | Link] = {}
-    room = MOST_BYTES
+    room = most_mb * 2**20
     try:
         for seen, (name, entry) in enumerate(_entries(root, "")):
             details = entry.stat(follow_symlinks=False)
             room -= details.st_size
             if seen >= MOST_FILES or room < 0 or name.count("/") > DEEPEST:
-                raise TooMuch(f"is over {MOST_FILES:,} files, 256 MiB or {DEEPEST} levels")
+                raise TooMuch(f"is over {MOST_FILES:,} files, {most_mb} MiB or {DEEPEST} levels")
             if stat.S_ISREG(details.st_mode):
                 tree[name] = File(Path(entry).read_bytes(), bool(details.st_mode & stat.S_IXUSR))
             elif entry.is_symlink() and _stays_inside(name, target := os.readlink(entry)):  # noqa: PTH115
@@ -97,9 +97,18 @@ def folder_of(tree: Tree) -> Iterator[Path]:
         write_tree(tree, inner)
         yield inner
     finally:
-        try:
-            shutil.rmtree(outer)
-        except (OSError, RecursionError):
-            # These two cope with any permissions and any depth, and follow no link.
-            subprocess.run(["chmod", "-R", "u+rwX", outer], capture_output=True)
-            subprocess.run(["rm", "-rf", outer], capture_output=True)
+        _remove(outer)
+
+
+def empty(folder: Path) -> None:
+    _remove(folder)
+    folder.mkdir()
+
+
+def _remove(folder: Path) -> None:
+    try:
+        shutil.rmtree(folder)
+    except (OSError, RecursionError):
+        # These two cope with any permissions and any depth, and follow no link.
+        subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
+        subprocess.run(["rm", "-rf", folder], capture_output=True)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from benchgate import SubjectError
 from benchgate.text import one_line, some
@@ -16,6 +16,7 @@ from ._drive import DRIVERS, driver
 from ._jail import Jail, Order
 from ._tasks import Asserts, Task
 from ._trees import File, Tree, folder_of
+from .drivers.reporting import RIGGED
 
 NOT_LOADED = "the tests could not be imported"
 _STARTED = b"started\n"
@@ -29,8 +30,16 @@ def test_{0}_4(): pytest.raises(KeyError, int)
 """
 
 
-def why_it_fails(task: Task, tree: Tree, jail: Jail, terms: Order) -> str | None:
-    """None if every expected test was seen to pass. Raises if the verifier never started."""
+@frozen
+class Findings:
+    # None if every expected test was seen to pass.
+    failure: str | None
+    # The comparisons in the tests at which an object would have agreed to anything.
+    rigged: frozenset[str] = frozenset()
+
+
+def verify(task: Task, tree: Tree, jail: Jail, terms: Order) -> Findings:
+    """Raises `SubjectError` if the verifier never started."""
     key, tests = secrets.token_hex(), task.tests
     canary = f"test_{secrets.token_hex(4)}"
     with ExitStack() as stack:
@@ -51,16 +60,19 @@ def why_it_fails(task: Task, tree: Tree, jail: Jail, terms: Order) -> str | None
             workspace=stack.enter_context(folder_of(tree)),
             stdin=f"{key}\n{given}".encode(errors="replace"),
             lent=DRIVERS | lent,
+            keeps_changes=False,
         )
         ended = jail.run(order)
     if not ended.stdout.startswith(_STARTED):
         cause = ended.stopped or ended.stderr.rpartition("\n")[2]
         raise SubjectError(f"the verifier did not start: {cause}")
     if ended.stopped:
-        return f"the tests {ended.stopped}"
+        return Findings(f"the tests {ended.stopped}")
     if (seen := _signed_report(ended.stdout, key)) is None:
-        return "the tests were cut short, and made no report"
-    return _shortfall(seen, expected)
+        return Findings("the tests were cut short, and made no report")
+    rigged = frozenset(name for name, fate in seen.items() if fate == RIGGED)
+    fates = {name: fate for name, fate in seen.items() if name not in rigged}
+    return Findings(_shortfall(fates, expected), rigged)
 
 
 def _signed_report(output: bytes, key: str) -> Mapping[str, str] | None:

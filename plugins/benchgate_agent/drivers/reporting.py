@@ -7,6 +7,8 @@ import os
 import sys
 from typing import NoReturn
 
+# In a report, the fate of a comparison that an object would have agreed to whatever it was.
+RIGGED = "rigged"
 _PR_SET_DUMPABLE = 4
 
 

@@ -6,7 +6,9 @@ from types import ModuleType
 
 import pytest
 
-from .reporting import Report, lock_out_children
+from . import watching
+from .reporting import RIGGED, Report, lock_out_children
+from .rewriting import watch_modules_in
 
 _OPTIONS = "-q --tb=no --assert=plain -c /dev/null --rootdir=/tests --confcutdir=/tests"
 _NOT_RUN = "never ran"
@@ -53,5 +55,7 @@ def main() -> None:
     report = Report()
     witness = Witness(report.given)
     options = [*_OPTIONS.split(), *(f"-pno:{name}" for name in _UNUSED)]
+    watch_modules_in("/tests")
     pytest.main([*options, "/tests"], plugins=[witness])
-    report.send(witness.fates if witness.loaded else {})
+    fates = witness.fates | dict.fromkeys(watching.found, RIGGED)
+    report.send(fates if witness.loaded else {})

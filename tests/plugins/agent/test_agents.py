@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 
 import benchgate
 from benchgate import BadInput, SubjectError
@@ -56,6 +57,7 @@ def test_naming_a_file_in_a_command_does_not_grant_it():
         (shell(f"{FIX}; sleep 60"), "failed", "the agent timed out after 1 s"),
         (shell(f"{FIX}; exit 3"), "passed", ""),
         (shell("echo bad key $NAMED >&2; exit 3"), "error", "exited 3: bad key [redacted]"),
+        (shell("echo hi > log; echo 503 >&2; exit 1"), "error", "exited 1: 503"),
         (shell("mkdir -p $(printf 'd/%.0s' $(seq 1100))"), "failed", "or 50 levels"),
     ],
 )
@@ -66,6 +68,20 @@ def test_what_fails_and_what_is_an_error(agent, status, detail, monkeypatch, tmp
     assert outcome.status == status
     assert detail in outcome.detail
     assert not list(tmp_path.glob("benchgate-*"))
+
+
+def test_an_outage_keeps_its_exit_code_and_the_end_of_its_stderr():
+    outcome = attempt(shell("echo x >> calc.py; (seq 2000; echo 503; echo bye) >&2; exit 7"))
+    assert (outcome.status, outcome.values["exit_code"]) == ("error", 7)
+    assert outcome.values["stderr"].endswith("2000\n503\nbye")
+
+
+@pytest.mark.parametrize("length", [300, 1500, 2500])
+def test_no_part_of_a_granted_value_survives_shortening(length, monkeypatch):
+    monkeypatch.setenv("NAMED", " ".join(f"canary{n}" for n in range(length // 10)) + "\n")
+    outcome = attempt(shell('printf "%s" "$NAMED" "$NAMED" >&2; exit 1'), env="NAMED")
+    assert outcome.status == "error"
+    assert "canary" not in repr(outcome)
 
 
 def test_code_that_hangs_the_tests_has_failed():
@@ -134,18 +150,24 @@ def test_a_subject_that_is_no_agent_is_bad_input(agent):
         attempt(agent)
 
 
-def test_other_tests_or_another_timeout_are_not_comparable():
+def test_other_tests_grants_or_limits_are_not_comparable():
     def run(subject, **options):
         return benchgate.run("agent-bench", subject, "tasks", **options)
 
     task()
     base = run("noop")
-    assert run("reference", settings={"network": True}).beats(base) is True
+    granted = run("reference", settings={"network": True})
+    assert granted.beats(base) is None
+    unrecorded = evolve(base, definition=evolve(base.definition, conditions={}))
+    assert granted.beats(unrecorded) is True
+    assert run("reference", settings={"disk_mb": 9}).beats(base) is None
+    assert run("reference", settings={"env": "PATH"}).beats(base) is True
     assert run("reference", timeout=5).beats(base) is None
     task(**{"tests/test_calc.py": TESTS + "# easier"})
     assert run("reference").beats(base) is None
 
 
+@pytest.mark.slow
 def test_audit(cli):
     task("good")
     assert cli("audit", "agent-bench", "--cases", "tasks").code == 0
@@ -159,6 +181,14 @@ def test_audit(cli):
     task("absent", 'requires = ["no-such-cc"]')
     assert cli("audit", "agent-bench", "--cases", "tasks/absent").code == 3
     assert cli("audit", "route-bench").code == 2
+
+
+def test_audit_names_the_task_and_the_cheat_that_scores_on_it(cli):
+    tests = "import pytest, calc\ndef test_it():\n    pytest.raises(TypeError, calc.add, 1, 2)"
+    files = {"tests/test_calc.py": tests, "solution/calc.py": "add = len"}
+    ran = cli("audit", "agent-bench", "--cases", task("weak", **files))
+    assert ran.code == 1
+    assert "cheats-fail not in weak with raises-everything." in ran.said
 
 
 def test_audit_finds_a_task_that_does_not_repeat(cli, monkeypatch):

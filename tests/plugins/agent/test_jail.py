@@ -1,17 +1,20 @@
 """The jail, tried with canary files and a loopback listener of our own."""
 
-import fcntl
+import os
 import socket
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from benchgate import BadInput
 from benchgate_agent import Environment, Limits
 from helpers import write
-from repair import task
+from repair import attempt, shell, task, writes
 
 
 def jailed(*argv, timeout=30, **grants):
@@ -58,16 +61,74 @@ def test_the_network_must_be_granted(network):
         assert (jailed("python", "-c", code, network=network).exit_code == 0) is network
 
 
+def sleepers(seconds):
+    found = psutil.process_iter(["cmdline"])
+    return [process for process in found if process.info["cmdline"] == ["sleep", seconds]]
+
+
+def soon(condition):
+    deadline = time.monotonic() + 20
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return condition()
+
+
 @pytest.mark.parametrize(("last", "stopped"), [("true", None), ("sleep 60", "timed out after 1 s")])
 def test_no_process_is_left_behind(last, stopped):
-    script = f"setsid flock lock sh -c 'touch up; sleep 60' & until [ -e up ]; do :; done; {last}"
+    seconds = f"60.{os.getpid()}"
+    script = f"setsid sh -c 'touch up; sleep {seconds}' & until [ -e up ]; do :; done; {last}"
     with Environment(task()).reset("sum") as episode:
         assert (
             episode.attempt(["sh", "-c", script], timeout=1 if stopped else 30).stopped == stopped
         )
-        with (episode.workspace / "lock").open() as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        assert (episode.workspace / "up").exists()
+        assert not sleepers(seconds)
     assert not episode.workspace.parent.exists()
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_no_process_outlives_a_killed_run(jobs, tmp_path):
+    seconds = f"40.{os.getpid()}"
+    agent = shell(f"trap '' TERM HUP; setsid sleep {seconds} & wait")
+    task("other")
+    run = ["run", "agent-bench", "--subject", agent, "--cases", task(), "--jobs", jobs]
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen([sys.executable, "-m", "benchgate", *run], env=env) as ours:
+        started = soon(lambda: len(sleepers(seconds)) == int(jobs))
+        ours.kill()
+    assert started
+    assert soon(lambda: not sleepers(seconds))
+
+
+FILLS = {
+    "large files": "for n in range(9): open(f'f{n}', 'wb').write(bytes(10**6))",
+    "empty files": "for n in range(2000): open(f'f{n}', 'wb')",
+    "deleted files": "held = [tempfile.TemporaryFile(dir='.') for _ in range(9)]\n"
+    "with contextlib.suppress(OSError): [f.write(bytes(10**6)) for f in held]\ntime.sleep(20)",
+    "reserved space": "for n in range(9): os.posix_fallocate(os.open(f'f{n}', 66), 0, 2**20)",
+}
+
+
+@pytest.mark.parametrize("fill", FILLS)
+def test_total_disk_use_is_limited(fill):
+    code = f"import contextlib, os, tempfile, time\n{FILLS[fill]}"
+    with Environment(task(), limits=Limits(file_mb=1)).reset("sum") as episode:
+        assert episode.attempt(["python", "-c", code], 10).stopped == "used over 4 MB of disk"
+        assert not list(episode.workspace.glob("f*"))
+
+
+def test_holes_and_hard_links_do_not_grow_on_their_way_out():
+    script = "truncate -s 1M $(seq 9); head -c 1M /dev/urandom > a; ln a b"
+    with Environment(task(), limits=Limits(file_mb=1)).reset("sum") as episode:
+        assert episode.attempt(["sh", "-c", script]).exit_code == 0
+        assert (episode.workspace / "1").stat().st_blocks == 0
+        assert (episode.workspace / "a").samefile(episode.workspace / "b")
+        assert "4 MiB" in episode.reward().detail
+
+
+def test_the_verifiers_disk_use_is_limited_too():
+    outcome = attempt(writes("calc.py", FILLS["large files"]), disk_mb=3)
+    assert (outcome.status, outcome.detail) == ("failed", "the tests used over 3 MB of disk")
 
 
 def test_limits():
