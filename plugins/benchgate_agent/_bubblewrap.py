@@ -80,10 +80,7 @@ def _started(child: Child, order: Order) -> Scratch:
 
 
 def _finish(child: Child, scratch: Scratch, order: Order) -> Ended:
-    try:
-        scratch.fill_from(order.workspace)
-    except SubjectError as error:
-        raise SubjectError(f"the jail did not start: its workspace {error}") from None
+    scratch.fill_from(order.workspace)
     watch = _Watch(psutil.Process(child.pid), scratch, order.limits)
     code = stopped = None
     try:
@@ -95,10 +92,10 @@ def _finish(child: Child, scratch: Scratch, order: Order) -> Ended:
         watch.end_all()
     try:
         scratch.check()
-        if order.keeps_changes:
-            scratch.save_to(order.workspace)
     except SubjectError as error:
-        code, stopped = None, stopped or str(error)
+        return Ended(None, child.output, _stderr(child), stopped or str(error))
+    if order.keeps_changes:
+        scratch.save_to(order.workspace)
     return Ended(code, child.output, _stderr(child), stopped)
 
 

@@ -60,4 +60,7 @@ class Jail(ABC):
 
     @abstractmethod
     def run(self, order: Order) -> Ended:
-        """Return once no process of the order is left. Raise `SubjectError` if none could start."""
+        """Return once no process of the order is left.
+
+        Raise `SubjectError` if none could start, or if its changes could not be kept.
+        """

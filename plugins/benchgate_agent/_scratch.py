@@ -49,4 +49,4 @@ class Scratch:
         )
         if done.returncode:
             cause = done.stderr.decode(errors="replace").strip().rpartition(": ")[2]
-            raise SubjectError(f"had files that could not be copied: {cause}")
+            raise SubjectError(f"the workspace could not be copied: {cause}")

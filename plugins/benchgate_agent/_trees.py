@@ -101,8 +101,13 @@ def folder_of(tree: Tree) -> Iterator[Path]:
 
 
 def empty(folder: Path) -> None:
-    _remove(folder)
-    folder.mkdir()
+    """The folder itself stays, since a caller may be working in it."""
+    folder.chmod(0o755)
+    for path in list(folder.iterdir()):
+        if path.is_dir() and not path.is_symlink():
+            _remove(path)
+        else:
+            path.unlink()
 
 
 def _remove(folder: Path) -> None:
