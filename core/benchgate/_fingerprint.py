@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ._identity import ABSENT, REPOSITORY, SUBJECT, Identity, key_of
@@ -37,7 +37,7 @@ class Fingerprint:
         self._sources = job.sources()
         self._files = [each.path for each in self._sources if isinstance(each, FileDigest)]
         self._code = "\n".join([job.name, *code_of(job.name, self._files, self.root)])
-        self._variables = dict(_variables(self._code))
+        self._variables = dict(_variables(self._code, plan.settings))
 
     @property
     def named(self) -> list[Path]:
@@ -83,9 +83,9 @@ class Fingerprint:
         return {"cases": digest(listed), "settings": settings}
 
 
-def _variables(code: str) -> Iterator[tuple[str, str]]:
-    """Those that are set, and that the code names."""
-    named = set(_VARIABLE.findall(code))
+def _variables(code: str, settings: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+    """Those that are set, and that the code names, or a setting does, as an agent's `env`."""
+    named = {*_VARIABLE.findall(code), *re.findall(r"\w+", str(list(settings.values())))}
     # pydantic reads each field from a variable that ends in its name.
     fields = tuple(map(str.upper, _FIELD.findall(code))) if "BaseSettings" in code else ()
     for name, value in sorted(os.environ.items()):

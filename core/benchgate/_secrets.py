@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from urllib.parse import unquote
 
 BLANK = "[redacted]"
@@ -21,6 +21,8 @@ _FORMS = {
         r"(?i)([?&;](?:[a-z_-]{0,20}(?:key|token|secret)|password|pwd)=)([\w%.~+-]{8,})"
     ),
     "Bearer ": re.compile(r"(Bearer )([\w.~+/=-]{16,})"),
+    # As a server masks a key.
+    "***": re.compile(r"(?<![\w*-])()([\w-]{3,40}\*{3,200}[\w-]{2,8})(?![\w*])"),
     "sk-": re.compile(r"(?<![\w-])()(sk-(?=[\w-]*\d)(?=[\w-]*[A-Z])[\w-]{20,})"),
 }
 
@@ -32,7 +34,7 @@ _signs: list[str] = []
 def is_secret(name: str, value: str) -> bool:
     """Whether a variable holds one. MAX_TOKENS=500 does not."""
     if name in _declared:
-        return len(value) >= _SHORTEST // 2
+        return bool(value.strip())
     return len(value) >= _SHORTEST and _SECRET_NAME.search(name) is not None
 
 
@@ -63,19 +65,30 @@ def _in_environment() -> Iterator[str]:
                 yield from (password, unquote(password))
 
 
-def redact(text: str) -> str:
+def redact(text: str, also: Collection[str] = ()) -> str:
+    """Blank the environment's secrets, any that are known by their form, and those in `also`."""
     if not _signs:
         redactor()
+    if also:
+        # The longest first, since one may hold another.
+        given = sorted(filter(None, map(str.strip, also)), key=len, reverse=True)
+        text = _blanked(text, given, _SHORTEST)
     for sign in _signs:
         if sign in text:
-            return _blanked(text)
+            return _blanked(text, _secrets)
     return text
 
 
-def _blanked(text: str) -> str:
-    for secret in _secrets:
-        if secret[:_SHORTEST_END] in text or secret[-_SHORTEST_END:] in text:
-            for size in range(len(secret), min(len(secret), _SHORTEST_END) - 1, -1):
+def _blanked(text: str, secrets: list[str], shortest_end: int = _SHORTEST_END) -> str:
+    for secret in secrets:
+        if len(secret) < _SHORTEST:
+            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", BLANK, text)
+        else:
+            text = text.replace(secret, BLANK)
+    # Only now, since the end of one may be a part of another.
+    for secret in secrets:
+        if secret[:shortest_end] in text or secret[-shortest_end:] in text:
+            for size in range(len(secret) - 1, shortest_end - 1, -1):
                 text = text.replace(secret[:size], BLANK).replace(secret[-size:], BLANK)
     for sign, form in _FORMS.items():
         if sign in text:

@@ -14,6 +14,7 @@ from typing import Any
 
 from ._identity import ABSENT, DATA, OUTPUT, SUBJECT, Files, key_of
 from ._scorecard import digest
+from ._secrets import is_secret, redact
 from ._sources import WEIGHTS, file_digest, is_script
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_TRUNC
@@ -28,6 +29,12 @@ def content_of(name: str, root: Path) -> str:
     path = root / name
     if path.stem == "*":
         return digest(sorted(file.name for file in path.parent.glob(path.name)))
+    if path.name.startswith(".env") and path.is_file():
+        # A key may be renewed before a run is resumed.
+        lines = (line.partition("=") for line in path.read_text("utf-8", "replace").splitlines())
+        return digest(
+            [(key, redact(value)) for key, _, value in lines if not is_secret(key, value)]
+        )
     return found.hex()[:16] if (found := file_digest(path)) else ABSENT
 
 
@@ -81,7 +88,8 @@ class Touched:
                 self._listed.add(Path(name).resolve())
             return
         writes = event == "os.rename" or (event == "open" and bool(arguments[2] & _WRITING))
-        if (name, writes) in self._seen:
+        # A name goes into the scorecard, and may be anything that the subject tried to open.
+        if (name, writes) in self._seen or redact(name) != name:
             return
         self._seen.add((name, writes))
         if name.endswith(".pyc") and not writes:
@@ -107,6 +115,8 @@ class Touched:
         if self.part == DATA and state and state[0] >= self._started and _may_be_output(file):
             # It is newer than the subject, so one of the subject's own programs wrote it.
             self._news[OUTPUT][key_of(file, self._root)] = ""
+            return
+        if not state and not file.suffix:
             return
         files = [file]
         if file.parent in self._listed:

@@ -20,12 +20,14 @@ from benchgate import (
     SubjectError,
     Suite,
 )
+from benchgate.text import redact
 
 from ._jail import Limits
-from ._redaction import redacted, redacted_end
 
 if TYPE_CHECKING:
     from ._environment import Environment, Episode
+
+_STDERR_KEPT = 1000
 
 
 def noop(episode: "Episode") -> None:
@@ -118,12 +120,20 @@ def _attempted(episode: "Episode", subject: Ask, secrets: Collection[str]) -> Re
         return Result(False, f"the agent {ended.stopped}")
     reward = episode.reward()
     if reward or not ended or not ended.exit_code:
-        return Result(bool(reward), redacted(reward.detail, secrets))
+        return Result(bool(reward), redact(reward.detail, secrets))
     # An agent that broke off, as in an outage, has not tried and failed, whatever it wrote.
-    stderr = redacted_end(ended.stderr, secrets)
+    stderr = _end_of(
+        redact(ended.stderr, secrets), is_cut=len(ended.stderr.encode()) > _STDERR_KEPT
+    )
     last_line = stderr.rpartition("\n")[2]
     detail = f"the agent exited {ended.exit_code}: {last_line}".removesuffix(": ")
     return Result(Status.ERROR, detail, {"exit_code": ended.exit_code, "stderr": stderr})
+
+
+def _end_of(stderr: str, *, is_cut: bool) -> str:
+    """Without a first word that is cut, since half of a secret would not be known for one."""
+    words = stderr[-_STDERR_KEPT:].split(maxsplit=1)
+    return "".join(words[1:]) if is_cut else stderr
 
 
 class _Jailed(Subject):

@@ -6,7 +6,7 @@ from typing import Any, Self
 from attrs import frozen
 
 from benchgate import Hopeless, SubjectError
-from benchgate.text import one_line
+from benchgate.text import one_line, redact
 
 # Not "quota" or "billing" alone: Gemini and Groq use those words for a limit per minute too.
 _NO_QUOTA = re.compile(
@@ -17,7 +17,6 @@ _NO_QUOTA = re.compile(
 _NO_QUOTA_IN_WORDS = re.compile(r"insufficient.(?:balance|credit|funds)|per.?day", re.IGNORECASE)
 _NO_MAX_TOKENS = re.compile(r"max_completion_tokens|unsupported|not supported", re.IGNORECASE)
 _MODERATED = re.compile(r"input was flagged|flagged_input|content_filter|content_policy")
-_SHORTEST_SECRET = 8
 
 
 @frozen
@@ -35,7 +34,7 @@ class Failure:
         if status == 200 and isinstance(fields.get("code"), int):
             status = fields["code"]
         message = str(fields.get("message") or text)
-        return cls(status, text, one_line(_without(key, message), 200))
+        return cls(status, text, one_line(redact(message, [key]), 200))
 
     def __str__(self) -> str:
         return f"({self.status}): {self.message}".removesuffix(": ")
@@ -67,17 +66,3 @@ class Failure:
         if self.status == 404:
             return Hopeless(f"the server has no such model, or OPENAI_BASE_URL is wrong {self}")
         return SubjectError(f"the server failed {self}")
-
-
-def _without(key: str, message: str) -> str:
-    """Blank the key, and each word that shows an end of it, as `sk-ab***yz` does."""
-    if not key:
-        return message
-    if len(key) < _SHORTEST_SECRET:
-        return re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "[redacted]", message)
-    traces = (key[:_SHORTEST_SECRET], key[-4:], "***")
-
-    def blanked(word: re.Match[str]) -> str:
-        return "[redacted]" if any(trace in word[0] for trace in traces) else word[0]
-
-    return re.sub(r"\S+", blanked, message.replace(key, "[redacted]"))

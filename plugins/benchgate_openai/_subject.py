@@ -51,11 +51,6 @@ class OpenAI(Subject):
     def request(cls, spec: Spec) -> str:
         return digest(os.environ.get("OPENAI_BASE_URL", ""), _request(spec))
 
-    @classmethod
-    def model(cls, spec: Spec) -> str | None:
-        """The model that is asked for. The server may use another."""
-        return _parsed(spec)[0]
-
     def __init__(self, spec: Spec) -> None:
         if not find_spec("openai"):
             raise BadInput("openai: needs benchgate's extra `openai`: pip install openai")

@@ -12,7 +12,7 @@ from pathlib import Path
 from attrs import evolve, field, frozen
 
 from benchgate import BadInput, Source, SubjectError, redactor
-from benchgate.text import one_line, quoted
+from benchgate.text import one_line, quoted, redact
 from benchgate_process import Child, split_command
 
 from ._registry import SECONDS, Instrument, Metric
@@ -39,17 +39,17 @@ def in_turns(
 ) -> dict[str, Side]:
     """Turns spread a machine's drift over all sides alike."""
     sides = {name: _before_running(station) for name, station in stations.items()}
-    redact = redactor()
+    redactor(*metric.secrets)
     # A first run fills caches that a fresh checkout lacks, and would be main's worst.
     warm_up = metric.time or ("main" in stations and metric.kind is Kind.MEASUREMENT)
     for turn in range(-warm_up, metric.due):
         for name, side in sides.items():
             if side.state is State.MEASURED:
                 try:
-                    run = _once(metric, stations[name], redact)
+                    run = _once(metric, stations[name])
                     sides[name] = evolve(side, runs=(*side.runs, run)) if turn >= 0 else side
                 except (BadInput, SubjectError, OSError) as error:
-                    sides[name] = Side(State.ERROR, side.runs, one_line(redact(str(error))))
+                    sides[name] = Side(State.ERROR, side.runs, one_line(str(error)))
         if turn >= 0:
             tick()
     return sides
@@ -79,7 +79,7 @@ def _cited(citation: str, text: str, root: Path) -> Side:
     return Side(State.ERROR, detail=f"{citation} no longer says {quoted(text)}")
 
 
-def _once(metric: Metric, station: Station, redact: Callable[[str], str]) -> float:
+def _once(metric: Metric, station: Station) -> float:
     argv, env = (
         split_command(station.instrument.command or "", station.root),
         {**os.environ, **station.env},

@@ -1,5 +1,6 @@
 """Nothing is lost, and nothing leaked."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -175,7 +176,7 @@ def test_no_card_journal_or_report_holds_a_secret(cli, secrets):
         said += cli("judge", "card.json", "--rule", "floor=1%", "--format", form).said
     said += Path("card.json").read_text() + Path("journal").read_text()
     assert "[redacted]" in Path("journal").read_text()
-    assert "canary" not in said
+    assert not re.findall(".{,40}canary.{,20}", said)
     assert "0123456789" not in said
 
 

@@ -99,10 +99,20 @@ def test_so_is_a_variable_that_it_names(cli, monkeypatch, subject, code):
     assert (ran.code, "($APP_MODEL)" in ran.err) == (2, True)
 
 
+def test_another_built_in_is_another_subject(cli):
+    run = ["run", "reduce-bench", "--cases", "logs.jsonl", "--out", "card.json", "--subject"]
+    write("logs.jsonl", '{"id": "a", "text": "boom", "facts": ["boom"]}')
+    cli(*run, "identity")
+    assert "the subject changed" in cli(*run, "errors", "--resume").err
+
+
 def test_but_no_secret_and_no_other_variable(cli, monkeypatch):
-    router("os.getenv('APP_KEY'), os.getenv('HOSTNAME'), os.getenv('DATABASE')")
+    router(
+        "open('.env').read(), os.getenv('APP_KEY'), os.getenv('HOSTNAME'), os.getenv('DATABASE')"
+    )
 
     def rotate(to):
+        write(".env", f"MODEL=big\nAPP_TOKEN={to}")
         for name in ("APP_KEY", "HOSTNAME", "UNNAMED"):
             monkeypatch.setenv(name, to)
         monkeypatch.setenv("DATABASE", f"postgres://app:{to}@db.invalid/app")

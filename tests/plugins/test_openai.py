@@ -315,7 +315,6 @@ def test_the_limit_goes_by_the_name_that_the_server_takes(server, first, limits)
 def test_what_a_spec_says_of_its_subject(server):
     kind = benchgate.plugins().subjects["openai"]
     specs = [Spec(f"'my model' max_tokens={limit}", Path(), 1) for limit in (8, 9)]
-    assert kind.model(specs[0]) == "my model"
     assert kind.request(specs[0]) != kind.request(specs[1])
 
 
