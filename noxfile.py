@@ -54,7 +54,7 @@ def tests(session: nox.Session) -> None:
 
 @nox.session(python=False)
 def slow(session: nox.Session) -> None:
-    """Run the tests that take a whole real data set."""
+    """Run the tests that take seconds each, as on a whole real data set."""
     session.run("pytest", "-n", "auto", "-q", "-m", "slow", *session.posargs)
 
 

@@ -40,6 +40,7 @@ def test_the_tutorial_runs_as_it_is_written():
     assert all(words in said for words in ("PASS", "gained 4", "not of type 'integer'", "2 passed"))
 
 
+@pytest.mark.slow
 def test_the_manuals_commands_on_bundled_cases_run():
     [_, fitters] = blocks("docs/pushblock.md", "sh")
     assert "PASS" in shell(fitters)
@@ -102,6 +103,7 @@ def test_the_manuals_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
+@pytest.mark.slow
 def test_a_new_suite_installs_and_passes_its_own_tests(cli, spawn, tmp_path):
     assert cli("new-suite", "my-json").code == 0
     options = ["-q", "--no-deps", "--no-build-isolation", "--target", "site", "./my-json"]

@@ -59,8 +59,10 @@ def _draw(page: Page, verdict: Verdict) -> None:
 
 
 def _side(side: str, subject: str, totals: str, origin: str) -> list[list[Text]]:
-    named = [words(side, "dim"), words(_shortened(subject)), words(totals)]
-    return [named, [words(""), words(origin, "dim"), words("")]] if origin else [named]
+    named = [words(side, "dim"), words(_shortened(subject))]
+    if totals:
+        named.append(words(totals))
+    return [named, [words(""), words(origin, "dim")]] if origin else [named]
 
 
 def _shortened(subject: str) -> str:

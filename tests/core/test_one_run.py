@@ -234,6 +234,7 @@ def unused(): return 1
         ("bot.py", "old = str", "old = repr", 0),
     ],
 )
+@pytest.mark.slow
 def test_a_local_suites_code_is_part_of_its_definition(spawn, file, old, new, code):
     write("ours.py", SUITE), write("kit/grade.py", GRADE), write("bot.py", "old = str\nnew = str")
     keys = "suite = 'ours'\nchallenger = 'bot:new'\nbaseline = 'base.json'"

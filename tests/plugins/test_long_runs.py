@@ -47,6 +47,7 @@ def test_a_group_column_in_cases_and_in_results():
     ("sizes", "repeats"),
     [([50] * 10, 1), ([1] * 500, 1), ([231, 75, 44, 34, 32, 22, 22, 19, 11, 10], 1), ([1] * 40, 5)],
 )
+@pytest.mark.slow
 def test_equal_systems_rarely_pass_however_the_cases_hang_together(sizes, repeats):
     chance, trials = random.Random(0), 250
 
@@ -183,6 +184,7 @@ def test_a_challenger_at_the_margin_is_rarely_stopped_as_a_clear_loser():
     assert stopped <= 2
 
 
+@pytest.mark.slow
 def test_replaying_swebench_uses_few_cases(cli, shared):
     folder = shared / "data/swebench/by_system"
     new, base = (load(folder / f"verified_gpt-5-{size}.csv").outcomes for size in ("nano", "mini"))

@@ -183,6 +183,7 @@ def test_audit(cli):
     assert cli("audit", "route-bench").code == 2
 
 
+@pytest.mark.slow
 def test_audit_names_the_task_and_the_cheat_that_scores_on_it(cli):
     tests = "import pytest, calc\ndef test_it():\n    pytest.raises(TypeError, calc.add, 1, 2)"
     files = {"tests/test_calc.py": tests, "solution/calc.py": "add = len"}
@@ -191,6 +192,7 @@ def test_audit_names_the_task_and_the_cheat_that_scores_on_it(cli):
     assert "cheats-fail not in weak with raises-everything." in ran.said
 
 
+@pytest.mark.slow
 def test_audit_finds_a_task_that_does_not_repeat(cli, monkeypatch):
     suite = benchgate.plugins().suites["agent-bench"]
     turns = iter([lambda episode: episode.apply_reference(), lambda episode: None])

@@ -143,6 +143,7 @@ def test_a_comment_passes_even_for_a_router_that_is_never_sure(cli, options):
     assert load(cards[0]).rules == ("beats=10pt",)
 
 
+@pytest.mark.slow
 def test_a_reducers_default_is_its_bill(cli):
     keys = "suite = 'reduce-bench'\ncases = 'cases.jsonl'\nchallenger = 'cut:cut'\n"
     keys += "baseline = 'git:main'\njudge = { incumbent_price = '3/M', replacement_price = '3/M' }"

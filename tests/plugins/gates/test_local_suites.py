@@ -5,6 +5,8 @@ import pytest
 from helpers import write
 from pull_requests import WITH_AND_WITHOUT_POLICY, edit, merged, passes
 
+pytestmark = pytest.mark.slow
+
 SUITE = """
 import importlib, pathlib, sys
 sys.path.insert(0, str(pathlib.Path(__file__).parent))

@@ -66,6 +66,7 @@ sys.meta_path.insert(0, Finder)
 
 @pytest.mark.parametrize("install", ["path", "hook", "copy"])
 @pytest.mark.parametrize("subject", ["app.router:route", "cmd:{} say.py", "top.py:route"])
+@pytest.mark.slow
 def test_however_the_change_is_installed(tmp_path, install, subject):
     """In an environment inside the project, as `pip install -e` or `pip install` leaves it."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", ".venv"], check=True)
