@@ -4,7 +4,7 @@ from ._change import RELABELLED, Change
 from ._convert import configure, structure
 from ._errors import BadInput, Hopeless, Refused, SubjectError, blamed_on, explain
 from ._evidence import units_of
-from ._files import Source, write_text
+from ._files import SIZE_LIMIT, Source, write_text
 from ._hooks import Reader, Writer, hookimpl
 from ._identity import Identity
 from ._job import Executor, Job
@@ -32,6 +32,7 @@ from ._verdict import Answer, Check, Verdict
 __all__ = [
     "DEFAULT_TRUST",
     "RELABELLED",
+    "SIZE_LIMIT",
     "Answer",
     "Ask",
     "BadInput",

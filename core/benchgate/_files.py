@@ -16,6 +16,7 @@ from .text import quoted
 
 StrPath = str | os.PathLike[str]
 SIZE_LIMIT = 2**30
+_GZIP = b"\x1f\x8b"
 _JSON_START = re.compile(r"\s*(\{|\[\s*[\[\]{])")
 
 
@@ -38,6 +39,20 @@ class Source:
 
     @cached_property
     def data(self) -> bytes:
+        """Its bytes; if it is gzipped, those within."""
+        data = self._stored()
+        if not data.startswith(_GZIP):
+            return data
+        import gzip
+        import zlib
+
+        try:
+            with gzip.open(io.BytesIO(data)) as packed:
+                return self._within_limit(packed.read(SIZE_LIMIT + 1))
+        except (OSError, EOFError, zlib.error) as error:
+            raise BadInput(f"{self.path}: its gzip is damaged or cut off: {error}") from None
+
+    def _stored(self) -> bytes:
         try:
             with self.path.open("rb") as file:
                 # A pipe has no size, and may have no end.
@@ -45,6 +60,9 @@ class Source:
                 data = b"" if size > SIZE_LIMIT else file.read(size or SIZE_LIMIT + 1)
         except OSError as error:
             raise BadInput(f"{self.path}: cannot be read: {error.strerror}") from None
+        return self._within_limit(data, size)
+
+    def _within_limit(self, data: bytes, size: int = 0) -> bytes:
         if max(size, len(data)) > SIZE_LIMIT:
             raise BadInput(f"{self.path}: is over the limit of 1 GiB; split it")
         return data

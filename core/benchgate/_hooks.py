@@ -18,6 +18,8 @@ from ._verdict import Verdict
 if TYPE_CHECKING:
     import click
 
+    from ._policy import Policy
+
 hookimpl = pluggy.HookimplMarker("benchgate")
 _hookspec = pluggy.HookspecMarker("benchgate")
 
@@ -36,6 +38,16 @@ class Reader(ABC):
 
     @abstractmethod
     def read(self, source: Source) -> Scorecard: ...
+
+    @classmethod
+    def aligned(
+        cls, card: Scorecard, base: Scorecard | None, policy: "Policy"
+    ) -> tuple[Scorecard, Scorecard | None]:
+        """Two cards of this reader's suite, as they are to be judged under these rules.
+
+        Nothing may be left out or filled in silently: say so in a card's `provenance["notes"]`.
+        """
+        return card, base
 
 
 class Writer(ABC):

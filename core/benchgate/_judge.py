@@ -38,20 +38,21 @@ def judge(
     `waivers` are the ids of cases or rows that a reviewer accepts as they are, with the reasons.
     """
     waivers = waivers or {}
-    change = base.change if base is not None else None
-    waived = {case for name in waivers for case in (change or Change()).waived_by(name)}
     try:
         if base is not None:
             require_same_suite(card, base)
             require_two_runs(card, base)
         cards = [card] if base is None else [card, base]
-        everyday = everyday_rules(base, waived, counts_only) if base else []
+        everyday = everyday_rules(base, _waived(base, waivers), counts_only) if base else []
         policy = _policy(rules, settings, cards, everyday)
+        if "fingerprint" not in card.provenance and (reader := plugins().readers.get(card.suite)):
+            card, base = reader.aligned(card, base, policy)
+        change = base.change if base is not None else None
         trial = Trial(card, base, policy.settings, counts_only, policy.everyday, waivers)
         if change:
             trial = evolve(trial, listed=_listed(card, change))
         if waivers:
-            trial = _with_waivers(policy, trial, waived)
+            trial = _with_waivers(policy, trial, _waived(base, waivers))
         view, checks = _worst_view(policy, views_of(trial))
     except Refused as refusal:
         refused = Check("comparable", Answer.REFUSED, str(refusal))
@@ -106,6 +107,11 @@ def _standing(cards: list[Scorecard], everyday: Sequence[str]) -> dict[str, Sequ
         "defaults": everyday or [rule for card in cards for rule in card.rules],
         "guards": [guard for card in cards for guard in card.guards],
     }
+
+
+def _waived(base: Scorecard | None, waivers: Iterable[str]) -> set[str]:
+    change = (base and base.change) or Change()
+    return {case for name in waivers for case in change.waived_by(name)}
 
 
 def _listed(card: Scorecard, change: Change) -> tuple[int, int]:
@@ -222,6 +228,8 @@ def _caveats(trial: Trial) -> Iterator[str]:
     for side, card in (("challenger", trial.card), ("baseline", trial.base)):
         if card and type(reused := card.provenance.get("reused")) is int:
             yield f"The {side}'s run was resumed, and kept {count(reused, 'earlier outcome')}."
+    notes = (card.provenance.get("notes") for card in (trial.card, trial.base) if card)
+    yield from dict.fromkeys(str(note) for each in notes if isinstance(each, list) for note in each)
     if trial.counts_only:
         yield "Counts only: nothing here says whether the result could be chance."
     if trial.base is None or trial.comparison is None:

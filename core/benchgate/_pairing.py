@@ -1,7 +1,7 @@
 """Pair two pass/fail scorecards case by case, or refuse to."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from operator import attrgetter, ne
 
@@ -123,7 +123,7 @@ def _require_same_cases(card: Scorecard, base: Scorecard) -> None:
     other_content, skipped_once = [], []
     for ours, theirs in zip(card.outcomes, base.outcomes, strict=True):
         if ours.digest != theirs.digest or ours.group != theirs.group:
-            other_content.append(ours.name)
+            other_content.append(ours.name + _parts_that_differ(ours, theirs))
         if (ours.status is Status.SKIPPED) != (theirs.status is Status.SKIPPED):
             skipped_once.append(ours.name)
     if other_content:
@@ -136,6 +136,15 @@ def _require_same_cases(card: Scorecard, base: Scorecard) -> None:
             f"only one side skipped {count(len(skipped_once))} ({some(skipped_once)}). "
             "Run both where the same cases can run."
         )
+
+
+def _parts_that_differ(ours: Outcome, theirs: Outcome) -> str:
+    """A reader may keep a digest of each part of a case's content, as the value `content`."""
+    one, other = ours.values.get("content"), theirs.values.get("content")
+    if not (isinstance(one, Mapping) and isinstance(other, Mapping)):
+        return " in its group" if ours.digest == theirs.digest else ""
+    parts = sorted(part for part in {*one, *other} if one.get(part) != other.get(part))
+    return f" in {' and '.join(parts[:3])}" if parts else ""
 
 
 def _only_in(card: Scorecard, other: Scorecard, side: str) -> str:

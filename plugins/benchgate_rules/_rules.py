@@ -176,7 +176,9 @@ class Floor(Rule):
         rate = Fraction(card.passed, card.counted)
         standing = f"passes {card.passed:,} of {count(card.counted)} ({percent(rate)})"
         if rate >= self.floor:
-            unplanned = trial.base is None and not card.provenance
+            unplanned = trial.base is None and card.provenance.keys().isdisjoint(
+                ("fingerprint", "planned")
+            )
             caveat = "; the file does not say how many were planned, which cases=N can check"
             return self.passes(standing + caveat if unplanned else standing)
         needed = -(-self.floor * card.counted // 1)

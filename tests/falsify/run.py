@@ -26,7 +26,17 @@ def pytest_on(tests, file=None, old=None, new=None):
                 sys.exit(f"{file} must hold this exactly once: {old}")
             Path(copy, file).write_text(source.replace(old, new))
         path = {"PYTHONPATH": f"{copy}/core{os.pathsep}{copy}/plugins"}
-        command = [sys.executable, "-m", "pytest", "-xq", "-m", "", "-p", "no:cacheprovider", *tests]
+        command = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-xq",
+            "-m",
+            "",
+            "-p",
+            "no:cacheprovider",
+            *tests,
+        ]
         return subprocess.run(command, cwd=ROOT, env=os.environ | path, capture_output=True)
 
 
