@@ -1,5 +1,6 @@
 """Cards and files for tests. In a run such as "PPFE", each letter is one case's status."""
 
+import io
 import shlex
 import subprocess
 import sys
@@ -49,6 +50,26 @@ def write(name, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text if isinstance(text, bytes) else dedent(text).encode())
     return path
+
+
+def workbook(sheets):
+    from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def parquet(records):
+    from pyarrow import Table
+    from pyarrow.parquet import write_table
+
+    write_table(Table.from_pylist(records), data := io.BytesIO())
+    return data.getvalue()
 
 
 def saved(new, base):

@@ -25,6 +25,7 @@ class Source:
 
     def __init__(self, path: StrPath, choices: Mapping[str, str] | None = None) -> None:
         self.path, self.choices = Path(path), dict(choices or {})
+        self._decoder = _DECODER
 
     @classmethod
     def named(cls, name: StrPath) -> Self:
@@ -33,6 +34,12 @@ class Source:
         if not found or Path(name).exists():
             return cls(name)
         return cls(found[1], dict(pair.split("=", 1) for pair in found[2][1:].split("#")))
+
+    def taking_nan_for_null(self) -> Self:
+        """The same file, as Python writes a table of pandas with blanks in it."""
+        source = type(self)(self.path, self.choices)
+        source.data, source._decoder = self.data, _NAN_DECODER
+        return source
 
     def starts_with(self, magic: bytes) -> bool:
         return not self.path.is_dir() and self.data.startswith(magic)
@@ -74,14 +81,14 @@ class Source:
         except UnicodeDecodeError as error:
             line = self.data.count(b"\n", 0, error.start) + 1
             raise BadInput(
-                f"{self.path}, line {line}: this is not UTF-8 or UTF-16 text; "
-                'save the file as UTF-8 (in a spreadsheet, "CSV UTF-8")'
+                f"{self.path}, line {line}: this is not UTF-8 or UTF-16 text; save it as UTF-8"
             ) from None
 
     @property
     def is_json(self) -> bool:
         """JSON or JSON Lines, by how it starts."""
-        return bool(_JSON_START.match(self.text))
+        start = self.data[: 2**16]
+        return bool(_JSON_START.match(start.decode(json.detect_encoding(start), "replace")))
 
     @cached_property
     def keys(self) -> frozenset[str]:
@@ -116,7 +123,9 @@ class Source:
         """The number and the text of each line that is not blank."""
         # A StringIO would hold a copy at four bytes a letter.
         stream = io.TextIOWrapper(io.BytesIO(self.text.encode()), "utf-8")
-        return ((number, line) for number, line in enumerate(stream, 1) if line.strip())
+        # Files that were joined each bring their byte-order mark.
+        lines = (line.removeprefix("\ufeff") for line in stream)
+        return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
     def json_line(self, text: str, number: int) -> Any:
         """Parse `text`, which is line `number` of this file."""
@@ -127,7 +136,7 @@ class Source:
 
     def _decode(self, text: str, start: int, first_line: int) -> tuple[Any, int]:
         try:
-            return _DECODER.raw_decode(text, start)
+            return self._decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             at, cause = error.pos, f"not valid JSON: {error.msg.removesuffix(' at')}"
             if not text[at:].strip() or "Unterminated" in cause:
@@ -162,6 +171,11 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, object_pairs_hook=_object)
+_NAN_DECODER = json.JSONDecoder(
+    parse_float=_finite,
+    parse_constant=lambda token: None if token == "NaN" else _finite(token),
+    object_pairs_hook=_object,
+)
 
 
 def write_text(path: StrPath, text: str) -> None:

@@ -7,11 +7,11 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from ._convert import configure
 from ._errors import BadInput, blamed_on
-from ._files import StrPath
+from ._files import Source, StrPath
 from ._job import Job
 from ._registry import plugins
 from ._scorecard import digest
@@ -57,7 +57,7 @@ class Plan:
         _require_plain(kind)
         with blamed_on(f"settings of {kind.name}"):
             configured = configure(kind, settings or {}, root)
-        if cases is not None and not (root / cases).exists():
+        if cases is not None and not Source.named(root / cases).path.exists():
             raise BadInput(f"{root / cases}: cannot be read: there is no such file or folder")
         listed = configured.cases(None if cases is None else root / cases)
         checked, digests = _checked(list(listed), cases or kind.name)
@@ -77,6 +77,7 @@ class Plan:
         if colon and prefix in kinds:
             prompt = self.suite.prompt(self.cases) if kinds[prefix].needs_prompt else None
             spec = Spec(target, self.root, timeout, prompt=prompt, repeats=self.repeats)
+            spec = evolve(spec, answer_columns=self.suite.answer_columns)
             return Job(self.suite, subject, kinds[prefix], spec, timeout)
         if _PYTHON_SPEC.fullmatch(subject):
             return Job(self.suite, subject, Function, Spec(subject, self.root, timeout), timeout)

@@ -5,7 +5,7 @@ import importlib.util
 import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar
@@ -29,6 +29,7 @@ class Spec:
     env: Mapping[str, str] = field(factory=dict)
     prompt: Prompt | None = None
     repeats: int = 1
+    answer_columns: Mapping[str, Sequence[str]] = field(factory=dict)
     # In a gate: from the top of each other copy of the project to that of the subject's own.
     copies: Mapping[Path, Path] = field(factory=dict)
     # In a gate: the id that a case has in the subject's own commit, where that is another or none.

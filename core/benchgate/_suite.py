@@ -101,6 +101,8 @@ class Suite(ABC):
     everyday: ClassVar[tuple[str, ...]] = ("no-worse=2pt", "no-regressions")
     guards: ClassVar[tuple[str, ...]] = ()
     baselines: ClassVar[Mapping[str, Callable[..., Any]]] = {}
+    # For `file:`: the parts of an answer, each with the names of its column. Others are ignored.
+    answer_columns: ClassVar[Mapping[str, Sequence[str]]] = {}
     # Seconds for each case, unless the user says otherwise.
     timeout: ClassVar[float] = 60.0
     # The suite isolates its subjects and times them itself, and running out of time is a failure.

@@ -8,13 +8,17 @@ from .text import quoted
 
 # The exponent is bounded: `Fraction("1e999999999")` would take minutes.
 _NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][+-]?\d{1,3})?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 def exact(number: object) -> Fraction:
-    """The number as it was written: 0.1 is one tenth, not the float nearest to that."""
+    """The number as it was written: 0.1 is one tenth, and so is 0,1. No float is involved."""
     if isinstance(number, Fraction):
         return number
-    if not _NUMBER.fullmatch(text := str(number).strip()):
+    text = str(number).strip()
+    if _THOUSANDS.fullmatch(text):
+        raise BadInput(f"the comma in {quoted(text)} could mark thousands; use a point")
+    if not _NUMBER.fullmatch(text := text.replace(",", ".")):
         raise BadInput(f"{quoted(number)} is not a finite number")
     return Fraction(text)
 

@@ -1,10 +1,7 @@
 """Cases: a tool's output, and the facts that a reader needs from it."""
 
-import ast
-import json
 from codecs import BOM_UTF16_LE
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -56,7 +53,7 @@ def read_cases(source: Path, count: Callable[[str], int]) -> Iterator[Case]:
             name,
             given,
             Facts.within(Output(text), facts),
-            group=row.text("group") or None,
+            group=row.group,
             must_pass=row.flag("must_pass"),
             digest=digest(text, sorted(map(normalised, facts))),
             values={"raw_tokens": count(text)},
@@ -73,7 +70,7 @@ def _output(row: Row) -> tuple[Log | str, str]:
         raise row.error("give the tool's output as either `text` or `file`")
     if text := as_text(row.raw("text")):
         return text, text
-    path = row.path.parent / row.text("file")
+    path = row.path.parent / str(row.cells["file"]).strip()
     try:
         log = Log(path, path.stat().st_mtime_ns)
         return log, log.read()
@@ -85,19 +82,14 @@ def _output(row: Row) -> tuple[Log | str, str]:
 def _facts(row: Row) -> tuple[str, ...]:
     """A list; or in one cell, a list as JSON or Python writes it, or one fact a line."""
     cell = row.cells.get("facts")
-    facts = cell if isinstance(cell, list) else _listed(row.required("facts"))
+    # A line such as [404] is a fact, though it could be read as a list.
+    if type(cell) is list or (isinstance(cell, list) and all(type(each) is str for each in cell)):
+        facts = cell
+    else:
+        facts = [line for line in row.required("facts").splitlines() if line.strip()]
     if not facts:
         raise row.error("`facts` is empty, so any reducer would pass")
     for fact in facts:
         if type(fact) not in (str, int, float) or not normalised(str(fact)):
             raise row.error(f"a fact must be text that is not blank, not {quoted(fact)}")
     return tuple(as_text(str(fact)) for fact in facts)
-
-
-def _listed(cell: str) -> list[object]:
-    if cell.startswith("[") and cell.endswith("]"):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                if isinstance(facts := parse(cell), list) and all(type(f) is str for f in facts):
-                    return facts
-    return [line for line in cell.splitlines() if line.strip()]

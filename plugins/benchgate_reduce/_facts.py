@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from enum import Flag, auto
 from functools import cached_property
+from unicodedata import normalize
 
 from attrs import frozen
 
@@ -33,7 +34,7 @@ def without_colour(text: str) -> str:
 
 
 def normalised(text: str) -> str:
-    return " ".join(without_colour(text).split())
+    return normalize("NFC", " ".join(without_colour(text).split()))
 
 
 @frozen(slots=False)

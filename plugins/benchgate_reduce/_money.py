@@ -12,19 +12,30 @@ from benchgate import BadInput, Chart, Outcome, Refused, Report, Scorecard, Stat
 from benchgate.text import percent, quoted
 from benchgate.units import exact
 
-_PRICE = re.compile(r"\$?([^/]*)(?:/ *1?([km])(?:tok)?)?", re.IGNORECASE)
-_TOKENS = {"": 1, "k": 1000, "m": 1_000_000}
+_CURRENCY = r"(?:us\$|[$€£¥]|usd|eur|gbp)?"
+_PRICE = re.compile(
+    rf"{_CURRENCY} ?(?P<amount>[-+\d.,e]+?) ?{_CURRENCY}"
+    r"(?: ?(?:/|per) ?(?P<unit>[a-z\d,. ]*?) ?(?:input |output )?(?:tok(?:ens?)?)?)?"
+)
+_TOKENS = {
+    **dict.fromkeys(("", "1"), 1),
+    **dict.fromkeys(("k", "1k", "thousand", "1000"), 1000),
+    **dict.fromkeys(("m", "1m", "mio", "1mio", "million", "1million", "1000000"), 1_000_000),
+}
 NEEDED = ("incumbent_price", "replacement_price")
 _REDUCER = ("reducer_input_price", "reducer_output_price")
 
 
 def price(value: object) -> Fraction:
-    """Per token, from `3e-6`, or from `3/M` for a million."""
-    if not (found := _PRICE.fullmatch(str(value).strip())):
+    """Per token, from `3e-6`, or from `3/M` or `$3 per 1M tokens` for a million."""
+    written = " ".join(str(value).lower().split())
+    found = _PRICE.fullmatch(written) if len(written) < 100 and written[-1:] != "/" else None
+    tokens = found and _TOKENS.get(re.sub(r" |[,.](?=000)|\.$", "", found["unit"] or ""))
+    if not found or not tokens:
         raise BadInput(f"{quoted(value)} is not a price; write 3e-6 for a token, or 3/M")
-    if (amount := exact(found[1])) < 0:
+    if (amount := exact(found["amount"])) < 0:
         raise BadInput(f"a price cannot be negative: {value}")
-    return amount / _TOKENS[(found[2] or "").lower()]
+    return amount / tokens
 
 
 SETTINGS = dict.fromkeys([*NEEDED, *_REDUCER, *(f"baseline_{key}" for key in _REDUCER)], price)

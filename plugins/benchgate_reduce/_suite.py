@@ -51,6 +51,8 @@ class ReduceBench(Suite):
         "errors": _reducers.errors,
     }
 
+    answer_columns: ClassVar = {"output": ("output",)}
+
     tokenizer: Path = Path(BUNDLED[0])
 
     @cached_property

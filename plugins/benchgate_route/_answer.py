@@ -8,9 +8,10 @@ from typing import Any
 
 from benchgate import SubjectError
 from benchgate.text import quoted
+from benchgate_tables import canonical, without_point
 
-_LABEL_KEYS = {"label", "category", "prediction", "predicted"}
-_LINE = re.compile(r"(?P<label>[^\n]*[^\s,;])[ \t,;]+(?P<confidence>[^\s,;]+)")
+LABEL_KEYS = ("label", "category", "prediction", "predicted", "predicted_label")
+_LINE = re.compile(r"(?P<label>[^\n]*[^\s,;])[ \t,;]+(?P<confidence>[^\s,;]+(?:\s%)?)")
 # A softmax can round to just over 1.
 _ROUNDING = 1e-6
 _LONGEST_LABEL = 200
@@ -25,7 +26,7 @@ def parse_answer(answer: Any) -> tuple[str, float]:
         raise SubjectError(f"expected (label, confidence), not {quoted(answer)}")
     # Nothing else may be there: beside a column `guess`, `label` would be the right answer.
     others = parts.keys() - {"confidence"}
-    if len(parts) != 2 or len(others) != 1 or not others <= _LABEL_KEYS:
+    if len(parts) != 2 or len(others) != 1 or not others <= set(LABEL_KEYS):
         raise SubjectError(f"expected just `label` and `confidence`, not {quoted(list(parts))}")
     return _label(parts[others.pop()]), _confidence(parts["confidence"])
 
@@ -41,9 +42,11 @@ def _from_text(text: str) -> Any:
 
 
 def _label(label: Any) -> str:
+    if isinstance(label, float) and label.is_integer():
+        label = int(label)
     if not isinstance(label, (str, Integral)) or not 0 < len(str(label).strip()) <= _LONGEST_LABEL:
         raise SubjectError(f"expected a label, not {quoted(label)}")
-    return str(label).strip()
+    return without_point(canonical(str(label)))
 
 
 def _confidence(confidence: Any) -> float:
@@ -51,7 +54,7 @@ def _confidence(confidence: Any) -> float:
     if isinstance(confidence, str):
         text = confidence.strip().replace(",", ".")
         try:
-            number = float(text[:-1] + "e-2" if text.endswith("%") else text)
+            number = float(text[:-1].strip() + "e-2" if text.endswith("%") else text)
         except ValueError:
             number = None
     elif isinstance(confidence, (float, Real)) and not isinstance(confidence, bool):

@@ -21,10 +21,10 @@ from benchgate import (
     digest,
 )
 from benchgate.text import quoted
-from benchgate_tables import INPUT_NAMES, Row, canonical, identify, read_table
+from benchgate_tables import INPUT_NAMES, Row, canonical, identify, read_table, without_point
 
 from . import _figures
-from ._answer import parse_answer
+from ._answer import LABEL_KEYS, parse_answer
 from ._bundled import requests
 from ._keywords import keywords
 
@@ -40,6 +40,7 @@ class RouteBench(Suite):
     rules = ("beats=10pt",)
     guards = ("confidently-wrong", "trusted-right", "label-loss")
     baselines: ClassVar = {"keywords": keywords}
+    answer_columns: ClassVar = {"label": LABEL_KEYS, "confidence": ("confidence",)}
 
     text_column: str | None = None
     label_column: str | None = None
@@ -93,7 +94,7 @@ def _loosely(label: str) -> str:
 
 
 def _case(spellings: dict[str, tuple[str, str]], name: str, row: Row) -> Case:
-    text, label = canonical(row.required("text")), row.required("label")
+    text, label = canonical(row.required("text")), without_point(row.required("label"))
     spelling, place = spellings.setdefault(_loosely(label), (label, row.place))
     if label != spelling:
         raise row.error(f"the label {quoted(label)} is {quoted(spelling)} on {place}; use one")
@@ -101,7 +102,7 @@ def _case(spellings: dict[str, tuple[str, str]], name: str, row: Row) -> Case:
         name,
         row.raw("text"),
         label,
-        group=row.text("group") or None,
+        group=row.group,
         must_pass=row.flag("must_pass"),
         digest=digest(text, label),
         values={"label": label},

@@ -176,9 +176,8 @@ class Floor(Rule):
         rate = Fraction(card.passed, card.counted)
         standing = f"passes {card.passed:,} of {count(card.counted)} ({percent(rate)})"
         if rate >= self.floor:
-            unplanned = trial.base is None and card.provenance.keys().isdisjoint(
-                ("fingerprint", "planned")
-            )
+            is_planned = card.provenance.get("planned", "time" in card.provenance)
+            unplanned = trial.base is None and not is_planned
             caveat = "; the file does not say how many were planned, which cases=N can check"
             return self.passes(standing + caveat if unplanned else standing)
         needed = -(-self.floor * card.counted // 1)

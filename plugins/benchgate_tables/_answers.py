@@ -1,15 +1,20 @@
 """The `file:` subject."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from benchgate import BadInput, Case, Reply, Source, Spec, Subject, SubjectError
 
 from ._cases import INPUT_NAMES, Ids, canonical
+from ._cells import text_of, without_point
 from ._header import Header
 from ._row import Row
 from ._table import rows
 
-_KEYS = {"id": ("id",), "input": INPUT_NAMES, "repeat": ("repeat",)}
+_KEYS = {"id": ("id",), "input": INPUT_NAMES, "repeat": ("repeat",), "error": ("error",)}
+# Words by which a column owns up to holding the right answer, or a subject's.
+_RIGHT = ("expected", "true", "truth", "gold", "target", "actual", "reference", "correct")
+_GUESSED = ("pred", "guess")
 
 
 class Answers(Subject):
@@ -18,24 +23,27 @@ class Answers(Subject):
     name = "file"
 
     def __init__(self, spec: Spec) -> None:
-        self._source = Source(spec.root / spec.target)
+        self._source = Source.named(spec.root / spec.target)
         self._own_ids = spec.ids
         self._by_id: dict[tuple[str, int], Row] = {}
         self._by_text: dict[tuple[str | None, int], list[Row]] = {}
-        ids, repeats = Ids(), set()
-        for row in rows(self._source, Header({"either": ("id", *INPUT_NAMES)}, _KEYS)):
-            repeats.add(repeat := row.repeat)
+        header = Header({"either": ("id", *INPUT_NAMES)}, _KEYS | dict(spec.answer_columns))
+        table, ids = list(rows(self._source, header)), Ids()
+        for row in table:
             if "id" in row.cells:
-                self._by_id[ids.claim(row, repeat), repeat] = row
+                self._by_id[ids.claim(row, row.repeat), row.repeat] = row
             if "input" in row.cells:
-                self._by_text.setdefault((canonical(row.raw("input")), repeat), []).append(row)
-        if not self._by_id and not self._by_text:
+                self._by_text.setdefault((canonical(row.raw("input")), row.repeat), []).append(row)
+        if not table:
             raise BadInput(f"{self._source.path}: there are no answers")
-        if not repeats >= set(range(spec.repeats)):
+        if not {row.repeat for row in table} >= set(range(spec.repeats)):
             raise BadInput(
                 f"{self._source.path}: one stored answer is not {spec.repeats} repeats. Give each "
                 f"its own row, with a column `repeat` from 0 to {spec.repeats - 1}."
             )
+        for (name, repeat), row in list(self._by_id.items()):
+            self._by_id.setdefault((without_point(name), repeat), row)
+        self._ignored = {"", *_KEYS, *_further_columns(table, spec.answer_columns)}
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         text = canonical(case.input) if isinstance(case.input, str) else None
@@ -45,16 +53,36 @@ class Answers(Subject):
             raise SubjectError(f"{self._source.path.name} has no answer for this case")
         row, *others = found
         for other in others:
-            if (other.failure, _answer(other)) != (row.failure, _answer(row)):
+            if (other.failure, self._answer(other)) != (row.failure, self._answer(row)):
                 raise SubjectError(f"{row.place} and {other.place} give different answers")
         if text is not None and "input" in row.cells and canonical(row.raw("input")) != text:
             raise SubjectError(f"{self._source.path.name} answers another text under this id")
         if row.failure:
             raise SubjectError(row.failure)
-        return Reply(_answer(row))
+        return Reply(self._answer(row))
+
+    def _answer(self, row: Row) -> Any:
+        """The other columns; or the cell itself, if there is just one."""
+        rest = {k: text_of(v) or v for k, v in row.cells.items() if k not in self._ignored}
+        return next(iter(rest.values())) if len(rest) == 1 else rest
 
 
-def _answer(row: Row) -> Any:
-    """The other columns; or the cell itself, if there is just one."""
-    rest = {k: v for k, v in row.cells.items() if k and k not in _KEYS and k != "error"}
-    return next(iter(rest.values())) if len(rest) == 1 else rest
+def _further_columns(table: list[Row], wanted: Mapping[str, Sequence[str]]) -> set[str]:
+    """Those that are no part of an answer, such as a latency.
+
+    One that could be the answer, were the first wanted column the right one, stays for the suite
+    to refuse.
+    """
+    columns = {column for row in table for column in row.cells} - _KEYS.keys()
+    if not wanted or not columns >= wanted.keys():
+        # A whole answer may stand in one column.
+        return columns - {"output"} if "output" in columns and wanted else set()
+    answers = {str(row.cells.get(next(iter(wanted)))) for row in table}
+
+    def is_rival(column: str) -> bool:
+        if any(word in column for word in _RIGHT):
+            return False
+        alike = sum(str(row.cells.get(column)) in answers for row in table)
+        return 2 * alike >= len(table) or column.removeprefix("model_").startswith(_GUESSED)
+
+    return {column for column in columns - wanted.keys() if not is_rival(column)}

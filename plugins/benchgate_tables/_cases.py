@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from attrs import evolve
 
@@ -23,18 +24,26 @@ def canonical(text: str) -> str:
 
 
 class Ids:
-    """The ids of one file so far."""
+    """The ids of one table so far."""
 
     def __init__(self) -> None:
         self._places: dict[object, str] = {}
+        self._file: Path | None = None
 
     def claim(self, row: Row, repeat: int = 0) -> str:
         name = row.required("id")
+        self._file = self._file or row.path
+        place = row.place if row.path is self._file else f"{row.place} of {row.path.name}"
         if (
-            first := self._places.setdefault((name, repeat) if repeat else name, row.place)
-        ) != row.place:
+            first := self._places.setdefault((name, repeat) if repeat else name, place)
+        ) is not place:
             raise row.error(f"the id {quoted(name)} is also on {first}; give each case its own")
         return name
+
+
+def made_up_id(text: str, content: str) -> str:
+    """Its first words, and the start of its digest."""
+    return "-".join([*_WORD.findall(text[:200].lower())[:4], content[:10]])
 
 
 def identify(rows: Iterable[Row], make: Callable[[str, Row], Case]) -> Iterator[Case]:
@@ -51,7 +60,7 @@ def identify(rows: Iterable[Row], make: Callable[[str, Row], Case]) -> Iterator[
             case = make("", row)
             unnamed[canonical(case.input)].append(case)
     for text, copies in unnamed.items():
-        name = "-".join([*_WORD.findall(text[:200].lower())[:4], digest(text)[:10]])
+        name = made_up_id(text, digest(text))
         copies.sort(key=lambda case: (case.digest, case.must_pass, case.input))
         for number, case in enumerate(copies, 1):
             suffix = f"#{number}" if number > 1 else ""

@@ -5,12 +5,14 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
-from benchgate import BadInput, Source, blamed_on
+from benchgate import BadInput
 
+from ._grid import HEADER_LIMIT, Line, grid_rows
 from ._header import Header
 from ._row import Row
 
@@ -18,9 +20,10 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 CELL_LIMIT = 2**26
-HEADER_LIMIT = 30
 _SEPARATORS = ",;\t|"
 _JSON = re.compile(r'\s*[\[{]+\s*("|$)')
+# The line under a Markdown table's header.
+_RULE = re.compile(r"[\s|:]*-[\s|:-]*")
 _STRAY_QUOTE = re.compile(r"""(?:^|\t)"(?!(?:[^"]|"")*+"(?:[\t\r\n]|$))""")
 
 
@@ -46,49 +49,71 @@ class _Layout:
         return next(self.reader([line[:CELL_LIMIT]], strict=False), [])
 
 
-def delimited_rows(source: Source, header: Header) -> Iterator[Row]:
+def delimited_rows(path: Path, text: str, header: Header) -> Iterator[Row]:
     # This holds for the whole process. The default, 128 kB, is less than one log.
     csv.field_size_limit(max(csv.field_size_limit(), CELL_LIMIT))
-    lines = io.StringIO(source.text, newline="").readlines()
+    # Files that were joined each bring their byte-order mark.
+    lines = io.StringIO(text.replace("\n\ufeff", "\n"), newline="").readlines()
     layout = _find_header(lines, header)
+    if layout.separator == "|" and _RULE.fullmatch("".join(lines[layout.line : layout.line + 1])):
+        from ._markdown import markdown_rows
+
+        yield from markdown_rows(path, text, header)
+        return
     if layout.separator == "\t" and _quotes_are_text(lines[layout.line - 1 :]):
         layout = evolve(layout, quoting=False)
     names = layout.split(layout.text)
-    for number, text in enumerate(lines[:HEADER_LIMIT] if header.missing(names) else (), 1):
+    if header.missing(names):
+        _explain_no_header(path, lines, header)
+    above = [
+        (f"line {n}", layout.split(line)) for n, line in enumerate(lines[: layout.line - 1], 1)
+    ]
+    body = _Body(path, lines, layout)
+    for row in grid_rows(path, above, (f"line {layout.line}", names), body.lines(), header):
+        if body.unended:
+            if len(body.unended) < len(names):
+                raise row.error("the last row stops short; was the file cut off?")
+            row.maybe_cut = not body.unended[-1]
+        yield row
+
+
+class _Body:
+    """The lines under the header."""
+
+    def __init__(self, path: Path, lines: list[str], layout: _Layout) -> None:
+        self._path, self._lines, self._layout = path, lines, layout
+        # The cells of the line just read, if the file ends in it with no line end.
+        self.unended: list[str] = []
+
+    def lines(self) -> Iterator[Line]:
+        top, lines = self._layout.line, self._lines
+        reader = self._layout.reader(islice(lines, top, None), strict=True)
+        last = 0 if lines[-1].endswith(("\n", "\r")) else len(lines)
+        number = top + 1
+        try:
+            for cells in reader:
+                if (end := top + reader.line_num) == last:
+                    self.unended = cells
+                yield f"line {number}", cells
+                number = end + 1
+        except csv.Error as error:
+            cause = str(error)
+            if "end of data" in cause or "expected after" in cause:
+                cause = 'a quoted cell does not close properly; inside quotes, write " as ""'
+            raise BadInput(f"{self._path}, line {number}: {cause}") from None
+
+
+def _explain_no_header(path: Path, lines: list[str], header: Header) -> None:
+    """Raise `BadInput` if the cause is other than the names of the columns."""
+    for number, text in enumerate(lines[:30], 1):
         if _JSON.match(text):
-            raise BadInput(f"{source.path}, line {number}: JSON starts here; remove all around it")
-    with blamed_on(f"{source.path}, line {layout.line}"):
-        columns = header.columns(names)
-    titles = _title_cells(lines, layout, columns, header)
-    reader = layout.reader(islice(lines, layout.line, None), strict=True)
-    number = layout.line + 1
-    try:
-        for cells in reader:
-            row = Row(source.path, f"line {number}", dict(zip(columns, cells, strict=False)))
-            number = layout.line + reader.line_num + 1
-            if cells == names or not "".join(cells).strip():
-                continue
-            if "".join(cells[len(names) :]).strip():
-                raise row.error(
-                    f"has {len(cells)} cells, and the header {len(names)}; "
-                    f"put a cell that holds {layout.separator!r} in double quotes"
-                )
-            if number > len(lines) and not lines[-1].endswith(("\n", "\r")):
-                if len(cells) < len(names):
-                    raise row.error("the last row stops short; was the file cut off?")
-                row.maybe_cut = not cells[-1]
-            for line, column, cell in titles:
-                if row.cells.get(column) == cell:
-                    raise BadInput(
-                        f"{source.path}, line {line}: looks like a row, but stands above the "
-                        f"header (line {layout.line}); move the header to the top"
-                    )
-            yield row
-    except csv.Error as error:
-        cause = str(error)
-        if "end of data" in cause or "expected after" in cause:
-            cause = 'a quoted cell does not close properly; inside quotes, write " as ""'
-        raise BadInput(f"{source.path}, line {number}: {cause}") from None
+            raise BadInput(f"{path}, line {number}: JSON starts here; remove all around it")
+    for number, text in islice(enumerate(lines, 1), HEADER_LIMIT, 10 * HEADER_LIMIT):
+        if not header.missing(re.split(f"[{_SEPARATORS}]", text[:1000])):
+            raise BadInput(
+                f"{path}, line {number}: the header is under more than {HEADER_LIMIT - 1} other "
+                "lines; remove those"
+            )
 
 
 def _find_header(lines: list[str], header: Header) -> _Layout:
@@ -111,17 +136,3 @@ def _quotes_are_text(lines: list[str]) -> bool:
     """Spreadsheets quote cells in TSV, but most programs just join them with tabs."""
     tabs = {line.count("\t") for line in lines if line.strip()}
     return len(tabs) == 1 and any(map(_STRAY_QUOTE.search, lines))
-
-
-def _title_cells(
-    lines: list[str], layout: _Layout, columns: list[str], header: Header
-) -> list[tuple[int, str, str]]:
-    """What stands above each required column. If it recurs below, sorting has sunk the header."""
-    above = [(n, layout.split(text)) for n, text in enumerate(lines[: layout.line - 1], 1)]
-    return [
-        (number, column, cell)
-        for number, cells in above
-        if len(cells) == len(columns)
-        for column, cell in zip(columns, cells, strict=True)
-        if column in header.required and cell.strip()
-    ]

@@ -1,7 +1,8 @@
-"""Rows from JSON Lines, a JSON list, or an object that holds one list."""
+"""Rows from JSON Lines, a JSON list, or an object that holds one list; and from like records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from benchgate import BadInput, Source, blamed_on
@@ -11,14 +12,14 @@ from ._header import Header
 from ._row import Row
 
 
-def json_rows(source: Source, header: Header) -> Iterator[Row]:
+def record_rows(path: Path, records: Iterable[tuple[str, Any]], header: Header) -> Iterator[Row]:
     @lru_cache
     def renamed(names: tuple[str, ...]) -> list[str] | None:
         columns = header.columns(names)
         return None if columns == list(names) else columns
 
-    for place, record in _records(source, header):
-        row = Row(source.path, place, record)
+    for place, record in records:
+        row = Row(path, place, record)
         if not isinstance(record, dict):
             raise row.error(f"expected an object with named fields, not {quoted(record)}")
         try:
@@ -29,13 +30,17 @@ def json_rows(source: Source, header: Header) -> Iterator[Row]:
         yield row
 
 
-def _records(source: Source, header: Header) -> Iterator[tuple[str, Any]]:
-    document = source.document
+def json_records(source: Source, header: Header) -> Iterator[tuple[str, Any]]:
+    lenient = source.taking_nan_for_null()
+    document = lenient.document
     if document is None:
         for number, line in source.lines():
-            yield f"line {number}", source.json_line(line, number)
+            yield f"line {number}", lenient.json_line(line, number)
         return
     if isinstance(document, dict):
+        # Read strictly, so that a NaN is named as the cause.
+        if document.keys() >= {"definition", "outcomes"} and source.document:
+            raise BadInput(f"{source.path}: is a scorecard, but a damaged one; run it again")
         with blamed_on(source.path):
             document = _rows_within(document, header)
     for number, record in enumerate(document, 1):

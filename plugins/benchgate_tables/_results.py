@@ -1,70 +1,199 @@
 """A plain table of results, read as a scorecard."""
 
-from benchgate import Outcome, Reader, Scorecard, Source, Status, digest
+import re
+from collections import Counter
+from contextlib import suppress
+from fractions import Fraction
+
+from attrs import evolve
+
+from benchgate import BadInput, Outcome, Reader, Scorecard, Source, Status, digest
 from benchgate.text import one_line, quoted
+from benchgate.units import exact
 
-from ._cases import INPUT_NAMES, Ids, canonical
-from ._row import NO, YES, Row
-from ._table import read_table
+from ._cases import INPUT_NAMES, Ids, canonical, made_up_id
+from ._cells import structured, truth, without_point
+from ._header import Header
+from ._row import Row
+from ._table import rows
+from ._totals import label_of
 
-_REQUIRED = {"id": ("id",), "passed": ("passed",)}
-_OPTIONAL = {
-    name: (name,) for name in ("error", "must_pass", "skipped", "group", "repeat", *INPUT_NAMES)
+_USUAL = {
+    **{
+        name: (name,)
+        for name in ("id", "passed", "error", "must_pass", "skipped", "group", "repeat")
+    },
+    "input": INPUT_NAMES,
 }
-_HINT = "Give a scorecard, or a table of results with `id` and `passed`."
+_OTHER_NAMES = {
+    "id": (
+        *("case_id", "test_id", "task_id", "instance_id", "sample_id", "question_id", "example_id"),
+        *("case", "test", "test_name", "name"),
+    ),
+    "passed": (
+        "pass",
+        "correct",
+        "is_correct",
+        "success",
+        "resolved",
+        "status",
+        "result",
+        "outcome",
+    ),
+    "input": ("question",),
+    "error": ("errors", "error_message", "exception"),
+}
+_HINT = (
+    "Give a scorecard, or a table of results. To name a column, write FILE#passed=COLUMN, "
+    "#id=COLUMN or #input=COLUMN."
+)
 _STATUSES = {
-    **dict.fromkeys(YES - {"x"}, Status.PASSED),
-    **dict.fromkeys(NO, Status.FAILED),
-    "error": Status.ERROR,
-    "errored": Status.ERROR,
-    "skip": Status.SKIPPED,
-    "skipped": Status.SKIPPED,
+    **dict.fromkeys(("error", "errored"), Status.ERROR),
+    **dict.fromkeys(("skip", "skipped"), Status.SKIPPED),
     "pending": Status.PENDING,
 }
 
 
 class ResultsTable(Reader):
-    """CSV, TSV, JSON or JSON Lines with `id` and `passed`, from any tool."""
+    """Any table with `passed`, and an `id` or an `input`: CSV, JSON, Excel, Parquet or Markdown."""
 
     name = "table"
     fallback = True
+    choices = (*_USUAL, "sheet")
 
     def knows(self, source: Source) -> bool:
         return True
 
     def read(self, source: Source) -> Scorecard:
-        ids = Ids()
-        rows = read_table(source, _REQUIRED, _OPTIONAL, hint=_HINT)
-        return Scorecard("results", source.path.name, (_outcome(row, ids) for row in rows))
+        chosen = {column: (name,) for column, name in source.choices.items() if column in _USUAL}
+        named = _USUAL | chosen
+        others = {column: names for column, names in _OTHER_NAMES.items() if column not in chosen}
+        key = (*named["id"], *others.get("id", ()), *named["input"], *others.get("input", ()))
+        header = Header({"key": key, **chosen, "passed": named["passed"]}, named, _HINT, others)
+        results = _Results()
+        for row in rows(source, header, results.is_total):
+            results.add(row)
+        notes = [
+            f"The column {quoted(name)} was read as `{to}`."
+            for to, name in header.stand_ins.items()
+        ]
+        notes += results.notes
+        parts = (
+            f"#{key}={source.choices[key]}" for key in ("sheet", "passed") if key in source.choices
+        )
+        subject = source.path.absolute().name + "".join(parts)
+        origin = {"notes": notes} if notes else {}
+        return Scorecard("results", subject, results.outcomes(), provenance=origin)
 
 
-def _outcome(row: Row, ids: Ids) -> Outcome:
-    if _OPTIONAL.keys().isdisjoint(row.cells):
-        return Outcome(ids.claim(row), _passed(row))
-    repeat = row.repeat
-    name, group = ids.claim(row, repeat), row.text("group") or None
-    error = row.failure
-    status = Status.ERROR if error else Status.SKIPPED if row.flag("skipped") else _passed(row)
-    if row.maybe_cut and status is Status.FAILED:
-        # The missing cell could have been this case's error, or its `must_pass`.
-        raise row.error("the file may have been cut off here; if it is whole, add a line end")
-    detail = "" if error.lower() in YES else one_line(error)
-    content = _content(row)
-    return Outcome(name, status, repeat, group, content, detail, must_pass=row.flag("must_pass"))
+class _Results:
+    def __init__(self) -> None:
+        self._outcomes: list[Outcome] = []
+        self._ids, self._unnamed = Ids(), Counter[str]()
+        # The index of the first outcome under the last header, and after the last total.
+        self._table_start = self._part_start = 0
+        self.notes: list[str] = []
+
+    def outcomes(self) -> list[Outcome]:
+        """Ids that are all like `7.0` are whole numbers, as pandas may write them."""
+        if any(without_point(outcome.id) == outcome.id for outcome in self._outcomes):
+            return self._outcomes
+        return [evolve(outcome, id=without_point(outcome.id)) for outcome in self._outcomes]
+
+    def add(self, row: Row) -> None:
+        if row.is_first:
+            self._table_start = self._part_start = len(self._outcomes)
+        if len(row.cells) == 2 and "id" in row.cells:
+            self._outcomes.append(Outcome(self._ids.claim(row), _passed(row)))
+            return
+        error, content = row.failure, _content(row)
+        status = Status.ERROR if error else Status.SKIPPED if row.flag("skipped") else _passed(row)
+        if row.maybe_cut and status is Status.FAILED:
+            # The missing cell could have been this case's error, or its `must_pass`.
+            raise row.error("the file may have been cut off here; if it is whole, add a line end")
+        detail = "" if len(error) < 20 and truth(error) else one_line(error)
+        name, repeat = self._key(row, content)
+        self._outcomes.append(
+            Outcome(
+                name, status, repeat, row.group, content, detail, must_pass=row.flag("must_pass")
+            )
+        )
+
+    def _key(self, row: Row, content: str | None) -> tuple[str, int]:
+        """Without ids, a case is named by its input, and each further row of it is a repeat."""
+        if "id" in row.cells:
+            return self._ids.claim(row, row.repeat), row.repeat
+        if not (given := row.cells["input"]) or content is None:
+            raise row.error("has neither an `id` nor an `input` to be known by")
+        name = made_up_id(row.text("input") if isinstance(given, str) else "", content)
+        self._unnamed[name] += 1
+        return name, row.repeat if "repeat" in row.cells else self._unnamed[name] - 1
+
+    def is_total(self, row: Row) -> bool:
+        """Raises `BadInput` for a total that the rows above it do not come to."""
+        figure, label = row.text("passed"), label_of(row)
+        is_typed = label.lstrip(" *")[0].isupper()
+        starts = {0, self._table_start, self._part_start}
+        agrees = any(
+            _agrees(figure, self._outcomes[start:], only_sum=not is_typed) for start in starts
+        )
+        if agrees:
+            self._part_start = len(self._outcomes)
+            self.notes.append(f"In {row.path.name}, {row.place} is a total, and no case.")
+            return True
+        # It can then be a case of that name.
+        if truth(figure) is False or (truth(figure) and not is_typed):
+            return False
+        passed = sum(
+            outcome.status is Status.PASSED for outcome in self._outcomes[self._table_start :]
+        )
+        raise row.error(
+            f"{label.strip()} is {figure}, but the rows above it hold {passed:,} passes of "
+            f"{len(self._outcomes) - self._table_start:,}. Are some missing? Mend or remove it."
+        )
+
+
+def _agrees(figure: str, outcomes: list[Outcome], *, only_sum: bool) -> bool:
+    """Whether it is their number of passes, their pass rate, or both numbers, as in `3/4`."""
+    passed, cases = sum(outcome.status is Status.PASSED for outcome in outcomes), len(outcomes)
+    if both := re.match(r"(\d+) ?(?:/|of) ?(\d+)", figure):
+        return (int(both[1]), int(both[2])) == (passed, cases)
+    if (
+        not figure
+        or figure[0] == "="
+        or re.sub(r"[\s,.]", "", without_point(figure)) == str(passed)
+    ):
+        return True
+    with suppress(BadInput, ZeroDivisionError):
+        digits = figure.removesuffix("%").strip().replace(",", ".")
+        number, rounding = exact(digits), Fraction(1, 2 * 10 ** len(digits.partition(".")[2]))
+        scale = 100 if figure.endswith("%") or number > 1 else 1
+        # A bare 1 or 0 is no rate that was rounded.
+        rounding *= digits not in ("0", "1")
+        is_rate = abs(Fraction(passed * scale, cases) - number) <= rounding
+        return is_rate and not (only_sum and truth(figure) is not None)
+    return False
 
 
 def _passed(row: Row) -> Status:
-    if type(word := row.cells.get("passed")) is bool:
-        return _STATUSES["true" if word else "false"]
-    word = row.required("passed")
-    if status := _STATUSES.get(word.lower()):
-        return status
-    raise row.error(f"`passed` must be true or false (or 1 or 0), not {quoted(word)}")
+    found = row.cells.get("passed")
+    if type(found) is not bool:
+        word = row.required("passed")
+        if (found := truth(word)) is None:
+            if status := _STATUSES.get(word.lower()):
+                return status
+            raise row.error(f"`passed` must be true or false (or 1 or 0), not {quoted(word)}")
+    return Status.PASSED if found else Status.FAILED
 
 
 def _content(row: Row) -> str | None:
-    for column in reversed(INPUT_NAMES):
-        if column in row.cells:
-            value = row.cells[column]
-            return digest(value if isinstance(value, list | dict) else canonical(row.raw(column)))
-    return None
+    if "input" not in row.cells:
+        return None
+    value = row.cells["input"]
+    value = structured(value) if isinstance(value, str) else value
+    if not isinstance(value, list | dict):
+        return digest(canonical(row.raw("input")))
+    try:
+        return digest(value)
+    except (TypeError, ValueError):
+        raise row.error("`input` must be text, or hold only what JSON can") from None

@@ -1,5 +1,6 @@
 """A row that knows where it stands, so that every error can say so."""
 
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -8,60 +9,71 @@ from attrs import define
 from benchgate import BadInput
 from benchgate.text import quoted
 
-YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x", "pass", "passed"}
-NO = {"0", "0.0", "0,0", "false", "f", "no", "n", "fail", "failed"}
-_NO_ERROR = NO - {"fail", "failed"} | {"none", "null", "-", "n/a", "na"}
+from ._cells import denies, is_nothing, text_of, truth, without_point
+
+
+def _composed(text: str) -> str:
+    # JSON allows a lone surrogate, which no file that we write could hold.
+    return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
 
 
 @define
 class Row:
-    """Cells by column. Those asked for are under the name they were asked by."""
+    """Cells by column. Those asked for are under the name they were asked by.
+
+    Such a cell that spells a list or an object is one, in whatever form the file has it.
+    """
 
     path: Path
     place: str
     cells: dict[str, Any]
     # The file ends in this row with no line end, and its last cell is empty.
     maybe_cut: bool = False
+    # It is the first under a header.
+    is_first: bool = False
 
     def error(self, cause: str) -> BadInput:
         return BadInput(f"{self.path}, {self.place}: {cause}")
 
     def raw(self, column: str) -> str:
-        """The cell as text, with its white space; "" if there is none."""
+        """The cell as text, composed as Unicode's NFC, with its white space; "" if empty."""
         value = self.cells.get(column)
-        if type(value) is str:
-            return value
-        if isinstance(value, (list, dict)):
-            raise self.error(f"`{column}` must be text, not {quoted(value)}")
-        return "" if value is None else str(value)
+        if type(value) is not str:
+            if isinstance(value, (list, dict)) and text_of(value) is None:
+                raise self.error(f"`{column}` must be text, not {quoted(value)}")
+            value = "" if value is None else text_of(value) or str(value)
+        return value if value.isascii() else _composed(value)
 
     def text(self, column: str) -> str:
         return self.raw(column).strip()
 
     def required(self, column: str) -> str:
-        value = self.cells.get(column)
-        if not (text := value.strip() if type(value) is str else self.text(column)):
+        if not (text := self.raw(column).strip()):
             raise self.error(f"`{column}` is empty")
         return text
+
+    @property
+    def group(self) -> str | None:
+        text = self.text("group")
+        return None if text.lower() in ("", "nan", "#n/a", "<na>") else without_point(text)
 
     @property
     def failure(self) -> str:
         """The `error` cell, unless it says that there was none."""
         error = str(self.cells.get("error") or "").strip()
-        return "" if error.lower() in _NO_ERROR else error
+        return "" if denies(error) else _composed(error)
 
     @property
     def repeat(self) -> int:
-        repeat = self.text("repeat") or "0"
+        repeat = without_point(self.text("repeat")) or "0"
         if not (repeat.isdecimal() and len(repeat) < 10):
             raise self.error(f"`repeat` must be a whole number, not {quoted(repeat)}")
         return int(repeat)
 
     def flag(self, column: str) -> bool:
         """Yes or no, however it is spelled. An empty cell is no."""
-        if column not in self.cells:
+        if column not in self.cells or is_nothing(word := self.text(column)):
             return False
-        word = self.text(column).lower()
-        if word and word not in YES and word not in NO:
+        if (found := word.lower() == "x" or truth(word)) is None:
             raise self.error(f"`{column}` must be true or false (or 1 or 0), not {quoted(word)}")
-        return word in YES
+        return found

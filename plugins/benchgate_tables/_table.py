@@ -1,28 +1,120 @@
-"""One reader for CSV, TSV, JSON and JSON Lines."""
+"""One reader for every form of table, which is told from the content."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchgate import BadInput, Source
+from benchgate import SIZE_LIMIT, BadInput, Source, cli
 
 from ._delimited import delimited_rows
 from ._header import Columns, Header
-from ._json import json_rows
+from ._json import json_records, record_rows
 from ._row import Row
+from ._totals import label_of, without_totals
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ENDINGS = {
+    ".csv",
+    ".tsv",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".md",
+    ".parquet",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+}
+# Unicode, and the code pages in which Windows saves text.
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp874", "cp932", "cp949", "gb18030", "big5hkscs"),
+]
 
 
 def read_table(
     file: Path | Source, required: Columns, optional: Columns | None = None, *, hint: str = ""
 ) -> Iterator[Row]:
-    """The rows that are not blank. Each column is given with the names that it may go by.
+    """The rows of a file, or of a folder's tables, but for blank ones and totals.
 
-    `hint` is added to an error about the columns, to say how the user can name them.
+    Each column is given with the names that it may go by. `hint` is added to an error about the
+    columns, to say how the user can name them.
     """
     return rows(file, Header(required, {**(optional or {}), **required}, hint))
 
 
-def rows(file: Path | Source, header: Header) -> Iterator[Row]:
-    source = file if isinstance(file, Source) else Source(file)
-    if not source.text.strip():
+def rows(
+    file: Path | Source, header: Header, is_total: Callable[[Row], bool] | None = None
+) -> Iterator[Row]:
+    source = file if isinstance(file, Source) else Source.named(file)
+    for each in _tables_in(source, header) if source.path.is_dir() else [source]:
+        yield from without_totals(_rows_of(each, header), is_total or _is_total)
+
+
+def _is_total(row: Row) -> bool:
+    """A request may well be the word "total", but a spreadsheet gives its own a capital."""
+    if is_total := label_of(row).lstrip(" *")[0].isupper():
+        cli.say(f"benchgate: {row.path}, {row.place}: is taken for a total, and is no case")
+    return is_total
+
+
+def _rows_of(source: Source, header: Header) -> Iterator[Row]:
+    if source.data.startswith(_WORKBOOKS):
+        from ._workbook import workbook_rows
+
+        return workbook_rows(source, header)
+    if source.data.startswith(b"PAR1"):
+        from ._parquet import parquet_records
+
+        return record_rows(source.path, parquet_records(source), header)
+    if source.is_json:
+        return record_rows(source.path, json_records(source, header), header)
+    if not (text := _text(source)).strip():
         raise BadInput(f"{source.path}: the file is empty")
-    return json_rows(source, header) if source.is_json else delimited_rows(source, header)
+    return delimited_rows(source.path, text, header)
+
+
+def _text(source: Source) -> str:
+    import chardet
+
+    found = chardet.detect(source.data, max_bytes=SIZE_LIMIT, include_encodings=_ENCODINGS)
+    encoding = found["encoding"] or "utf-8"
+    try:
+        text = source.data.decode(encoding)
+    except UnicodeDecodeError:
+        raise BadInput(
+            f"{source.path}: is no table that we know: not text, a workbook or Parquet"
+        ) from None
+    if not encoding.lower().startswith(("ascii", "utf")):
+        cli.say(
+            f"benchgate: {source.path}: is read as {encoding}; if that is wrong, save it as UTF-8"
+        )
+    return text
+
+
+def _tables_in(folder: Source, header: Header) -> Iterator[Source]:
+    """Those in it and under it, in order of their paths."""
+    inner = (path.relative_to(folder.path) for path in sorted(folder.path.rglob("*")))
+    tables = [Source(folder.path / path, folder.choices) for path in inner if _is_table(path)]
+    size = 0
+    for table in tables:
+        if (size := size + len(table.data)) > SIZE_LIMIT:
+            raise BadInput(f"{folder.path}: its tables are over the limit of 1 GiB; split it")
+        # A page of prose is no table, though its ending may be that of one.
+        if ".md" not in table.path.suffixes or _has_columns(table, header):
+            yield table
+    if not tables:
+        raise BadInput(f"{folder.path}: is a folder with no table in it, and nothing else we know")
+
+
+def _has_columns(page: Source, header: Header) -> bool:
+    return any(
+        not header.missing(line.split("|")) for line in _text(page).splitlines() if "|" in line
+    )
+
+
+def _is_table(path: Path) -> bool:
+    # Excel keeps a lock file beside a workbook that is open.
+    is_hidden = any(part.startswith((".", "~$", "__")) for part in path.parts)
+    return not is_hidden and Path(path.name.lower().removesuffix(".gz")).suffix in _ENDINGS

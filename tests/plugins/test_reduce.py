@@ -117,6 +117,30 @@ def test_a_card_from_before_whole_facts_is_compared_with_a_note():
     assert "does not record how facts are matched" in " ".join(verdict.notes)
 
 
+@pytest.mark.parametrize(
+    "price",
+    [
+        "3,00/M",
+        "$3/1M tokens",
+        "3 $/M",
+        "€3.00 per million",
+        "0,003 / 1K",
+        "3 USD/MTok",
+        "$3 per 1,000,000 input tokens",
+        "0,000003",
+        "3e-6/token",
+    ],
+)
+def test_a_price_as_price_lists_write_it(price):
+    assert benchgate.plugins().rules["cheaper"].settings["incumbent_price"](price) * 10**6 == 3
+
+
+def test_a_fact_is_the_same_in_either_unicode_form():
+    write("a.log", "cafe\u0301 failed")
+    cases = write("cases.jsonl", '{"id": "a", "file": "a.log", "facts": ["café failed"]}')
+    assert benchgate.run("reduce-bench", lambda text: f"{text}!", cases).passed == 1
+
+
 def test_a_regression_names_its_facts_and_fails_at_any_price():
     found = run(lambda _: "one", {"text": "one two three", "facts": ["one", "two", "three"]})
     assert found.outcomes[0].values["lost_facts"] == ["two", "three"]
@@ -151,7 +175,9 @@ def test_money(tokens, prices, rule, answer):
     assert judge(run(keeping(tokens)), rules=rule and [rule], settings=prices).verdict == answer
 
 
-@pytest.mark.parametrize("price", ["-1", "-1/M", "nan", "inf", "", "1/G", "1,5/M", True, None])
+@pytest.mark.parametrize(
+    "price", ["-1", "-1/M", "nan", "inf", "", "1/G", "1,500/M", "3/", "3/2M", "3/1.5M", True, None]
+)
 def test_a_price_that_is_none_is_bad_input(price):
     prices = {"incumbent_price": 1} | ({} if price is None else {"replacement_price": price})
     with pytest.raises(BadInput, match="replacement_price"):

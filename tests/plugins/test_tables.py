@@ -1,12 +1,15 @@
 import csv
+import gzip
 import io
 import json
+import unicodedata
 
 import pytest
 
 import benchgate
 from benchgate import BadInput, load
-from helpers import first_word, requests_file, write
+from benchgate_tables import read_table
+from helpers import first_word, parquet, requests_file, workbook, write
 
 ROWS = [
     ["text", "label"],
@@ -44,6 +47,18 @@ FORMS = {
     "row order": sheet([ROWS[0], *reversed(ROWS[1:])]),
     "other columns": sheet([["", *reversed(row), "note", ""] for row in ROWS]),
     "joined files": sheet(ROWS[:2]) + sheet([ROWS[0], *ROWS[2:]]),
+    "joined, each with its mark": "".join(
+        "\ufeff" + sheet(part, quoting=csv.QUOTE_ALL) for part in (ROWS[:2], [ROWS[0], *ROWS[2:]])
+    ),
+    "joined, in another order": sheet(ROWS[:2])
+    + sheet([["Category", "Prompt"], *(row[::-1] for row in ROWS[2:])]),
+    "many titles": "A title\n" * 40 + sheet(),
+    "a total": sheet([*ROWS, ["Total", "3"]]),
+    "decomposed": unicodedata.normalize("NFD", sheet()),
+    "Windows-1252": sheet().encode("cp1252"),
+    "gzip": gzip.compress(sheet().encode()),
+    "Excel": workbook({"Notes": [["Read me"]], "Cases": [["March"], [], *ROWS, ["Total", 3]]}),
+    "Parquet": parquet(RECORDS),
     "JSON": json.dumps(RECORDS, indent=2),
     "JSON in an object": json.dumps({"name": "x", "tags": ["a"], "cases": RECORDS}),
     "JSON Lines": "\n\n".join(map(json.dumps, RECORDS)).replace('"label"', '"Expected"'),
@@ -73,7 +88,19 @@ def test_how_a_file_was_saved_changes_nothing(form):
         ("id,text,label\n1,a,code\n,b,code\n", "line 3: `id` is empty"),
         ("text,label,must_pass\na,code,maybe\n", "line 2: `must_pass` must be true or false"),
         ("a,code\ntext,label\nz,code\n", "line 1: looks like a row"),
-        ("text,label\na,b\ncafé,chat\n".encode("cp1252"), "line 3: this is not UTF-8"),
+        (
+            '{"text": "a", "label": "b"}\n{"text": "é"}'.encode("cp1252"),
+            "line 2: this is not UTF-8",
+        ),
+        (bytes(range(256)) * 9, "is no table that we know"),
+        ("title\n" * 200 + "text,label\na,b\n", "line 201: the header is under more than 199"),
+        ("text,label\na,b\nText,Prompt,label\n", "line 3: 'Text' and 'Prompt' could each be"),
+        ("text,label,must_pass,MustPass\na,b,1,0\n", "could each be the `must_pass` column"),
+        ("|text|label|\n|-|-|\n|a|b|\n\n|c|d|\n", "line 5: looks like a row, but Markdown"),
+        ("|text|label|\n|-|-|\n|a|b|c|\n", "line 3: has more cells than the header"),
+        (b"PK\x03\x04 and no more", "cannot be read as a workbook"),
+        (b"PAR1 and no more", "cannot be read as Parquet"),
+        (gzip.compress(b"text,label\na,b\n")[:-9], "gzip is damaged or cut off"),
         ('{"text": "a", "label": "b"}\n{"text": "c"}\n', "line 2: no column is called `label`"),
         ('{"text": "a", "label": "b"}\n\n{"text": "c', "line 3: the JSON stops short"),
         ('{"text": "a", "label": "b", "label": "c"}', "'label' is given twice"),
@@ -162,6 +189,67 @@ def test_answers_made_elsewhere():
 def test_the_right_labels_are_not_taken_for_answers():
     found = answers("id,label,guess,confidence\nr00,code,chat,1\nr01,chat,code,1\n")
     assert all("expected just `label` and `confidence`" in detail for detail in found)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,label,confidence,latency,note\nr00,code,55 %,12,ok\nr01,chat,1.00,9,\n",
+        "id,expected,prediction,confidence\nr00,code,code,1\nr01,chat,chat,1\n",
+        'id,output,model\nr00,"[""code"", 1]",big\nr01,chat 1,big\n',
+    ],
+)
+def test_further_columns_are_no_part_of_an_answer(content):
+    assert answers(content) == ["passed"] * 2
+
+
+@pytest.mark.parametrize("column", ["said", "pred"])
+def test_unless_they_could_be_the_answer_itself(column):
+    said = {"said": ("code", "code"), "pred": ("x", "y")}[column]
+    found = answers(f"id,label,{column},confidence\nr00,code,{said[0]},1\nr01,chat,{said[1]},1\n")
+    assert all("expected just `label` and `confidence`" in detail for detail in found)
+
+
+def test_two_columns_for_one_part_of_an_answer_are_bad_input():
+    with pytest.raises(BadInput, match="'label' and 'prediction' could each be"):
+        answers("id,label,prediction,confidence\nr00,code,chat,1\n")
+
+
+@pytest.mark.parametrize("answer", [1, 1.0, "1", "1.0"])
+def test_a_label_may_be_a_whole_number_as_pandas_writes_it(answer):
+    found = run("text,label\na,1.0\n", lambda _: (answer, 1))
+    assert found == run("text,label\na,1\n", lambda _: (1, 1))
+    assert found.passed == 1
+
+
+def test_a_request_may_be_the_word_total():
+    assert run("text,label\nTotal,chat\ntotal,3\n").cases == 2
+
+
+def test_a_folder_of_tables_is_one_table():
+    write("cases/a.csv", sheet(ROWS[:2]).encode()), write("cases/README.md", "Our cases | all")
+    write("cases/more/b.jsonl.gz", gzip.compress(json.dumps(RECORDS[1:]).encode()))
+    write("cases/~$a.xlsx", "locked"), write("cases/notes.txt", "")
+    assert (
+        benchgate.run("route-bench", first_word, "cases").outcomes
+        == run(sheet(), name="all").outcomes
+    )
+    write("cases/other.csv", "question,answer\na,b")
+    with pytest.raises(BadInput, match=r"other\.csv, line 1: no column"):
+        benchgate.run("route-bench", first_word, "cases")
+
+
+def test_an_id_is_unique_among_a_folders_tables():
+    write("r/a.csv", "id,passed\nx,1\n"), write("r/b.csv", "id,passed\nx,0\n")
+    with pytest.raises(BadInput, match=r"b\.csv, line 2: the id 'x' is also on line 2"):
+        load("r")
+
+
+@pytest.mark.parametrize("cell", ['"[""d1"", {""a"": 1}]"', "\"['d1', {'a': 1}]\""])
+def test_json_in_a_cell_is_as_in_json(cell):
+    [row] = read_table(write("a.csv", f"id,rel\na,{cell}\n"), {"rel": ["rel"]})
+    assert row.cells["rel"] == ["d1", {"a": 1}]
+    assert "d1" in row.text("rel")
 
 
 def test_an_answer_given_twice_is_bad_input():
