@@ -2,27 +2,38 @@
 
 import ast
 import inspect
+import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 
 from ._scorecard import digest
+from ._secrets import redact
+from ._sources import data_names, file_digest, files_matching, is_setting
 
 # Members of a suite that decide no case's result.
 _NOT_SCORING = {"baselines", "rules", "everyday", "guards", "timeout", "metrics", "sections"}
 _ALL = "*"
+_OWN_OUTPUT = re.compile(r"cache|(?<![a-z])logs?(?![a-z])", re.IGNORECASE)
+_WRITES = re.compile(r"open\(.*'[wax]b?\+?'.*\)$|\.write_(text|bytes)\(.*\)$|FileHandler\(")
 Use = tuple[Path, str]
 
 
-def code_digest(suite: type) -> str | None:
-    """Comments, docstrings and layout aside. None for an installed suite, which has a version."""
+def code_conditions(suite: type, root: Path) -> dict[str, object]:
+    """Digests of its code, and of the files and variables that this names.
+
+    Comments, docstrings and layout do not count. An installed suite has a version instead.
+    """
     file = _file_of(suite)
     if file is None or not _is_local(file) or _is_ours(suite.__module__):
-        return None
+        return {}
     name = suite.__qualname__.partition(".")[0]
     due, seen, shapes = [(file, name)], {(file, name)}, set()
+    named: dict[str, str] = {}
     modules: dict[Path, list[ast.stmt]] = {}
     for path, wanted in due:
         if path not in modules:
@@ -31,6 +42,7 @@ def code_digest(suite: type) -> str | None:
             if _concerns(statement, wanted):
                 shape, uses = _read(statement, path, wanted)
                 shapes.add(shape)
+                named |= _named_in(statement, [path.parent, root])
                 due += uses - seen
                 seen |= uses
     # In their order, which matters where two of them set one name.
@@ -38,7 +50,30 @@ def code_digest(suite: type) -> str | None:
         _shape(statement) for path in sorted(modules, key=_place) for statement in modules[path]
     )
     in_order = [shape for shape in listed if shape in shapes]
-    return digest(*in_order, *sorted(shapes - set(in_order)))
+    code = digest(*in_order, *sorted(shapes - set(in_order)))
+    return {"the suite's code": code, "what the suite reads": dict(sorted(named.items()))}
+
+
+def _named_in(statement: ast.stmt, folders: list[Path]) -> dict[str, str]:
+    """The digest of each variable and file that its texts name."""
+    found = {}
+    for text in _texts_read(statement):
+        if is_setting(text, value := os.environ.get(text)):
+            found[f"${text}"] = digest(redact(value or ""))
+        for name in filterfalse(_OWN_OUTPUT.search, data_names(text)):
+            for file in (file for folder in folders for file in files_matching(name, folder)):
+                found.setdefault(file.name, (file_digest(file) or b"").hex()[:16])
+    return found
+
+
+def _texts_read(node: ast.AST) -> Iterator[str]:
+    """Its string constants, but for those in `cases`, whose digests cover them, or in a write."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value
+    is_cases = isinstance(node, ast.FunctionDef) and node.name == "cases"
+    if not is_cases and not (isinstance(node, ast.Call) and _WRITES.search(ast.unparse(node))):
+        for child in ast.iter_child_nodes(node):
+            yield from _texts_read(child)
 
 
 def _place(path: Path) -> tuple[str, ...]:

@@ -137,14 +137,17 @@ def judge_command(
     files = [source.path for source in sources]
     cli.check_out(out, files)
     output = cli.Output(format_name, out)
-    cards, settings = _loaded([new, base] if base else [new], settings, rules or None)
-    # One file may hold two systems, as promptfoo's can.
-    are_two = sources[0].choices != sources[-1].choices and cards[0].subject != cards[-1].subject
-    if base and cli.same_file(*files) and not are_two:
-        raise BadInput(f"{new}: is given as both sides; BASE must be the baseline's own run")
-    verdict = judge(
-        *cards, rules=rules or None, settings=settings, counts_only=counts_only, waivers=waivers
-    )
+    with cli.replacing_report(out):
+        cards, settings = _loaded([new, base] if base else [new], settings, rules or None)
+        # One file may hold two systems, as promptfoo's can.
+        are_two = (
+            sources[0].choices != sources[-1].choices and cards[0].subject != cards[-1].subject
+        )
+        if base and cli.same_file(*files) and not are_two:
+            raise BadInput(f"{new}: is given as both sides; BASE must be the baseline's own run")
+        verdict = judge(
+            *cards, rules=rules or None, settings=settings, counts_only=counts_only, waivers=waivers
+        )
     return output.verdicts([verdict])
 
 

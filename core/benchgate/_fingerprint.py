@@ -10,18 +10,14 @@ from ._job import Job
 from ._plan import Plan
 from ._provenance import uncommitted, uncommitted_files
 from ._scorecard import Definition, digest
-from ._secrets import is_secret, redact
-from ._sources import FileDigest, code_of, named_files
+from ._secrets import redact
+from ._sources import FileDigest, code_of, is_setting, named_files
 from ._subject import Spec
 from ._touched import content_of
 
 # As Python, a shell, JavaScript or a format string names one.
 _VARIABLE = re.compile(r"""(?:["'$]|\$\{|\benv\.)([A-Za-z_]\w*)""")
 _FIELD = re.compile(r"(?m)^\s+(\w+): ")
-# These say where a run is, and differ among the machines of one.
-_OF_THE_MACHINE = re.compile(
-    r"_|PATH|HOME|(OLD)?PWD|TE?MP(DIR)?|USER|TERM|SHELL|SHLVL|HOSTNAME|CUDA_VISIBLE_DEVICES"
-)
 
 
 class Fingerprint:
@@ -42,9 +38,9 @@ class Fingerprint:
     @property
     def named(self) -> list[Path]:
         """The files that the subject's spec, code or variables name. Some may not exist yet."""
-        root, is_watched = self.root, self._job.is_watched
+        root = self.root
         by_variable = (root / value for value in self._variables.values() if _is_path(value))
-        by_code = named_files(self._code, root, self._files, weights_only=is_watched)
+        by_code = named_files(self._code, root, self._files)
         return list(dict.fromkeys([*self._files, *by_code, *by_variable]))
 
     def identity(self, out: Path | None) -> Identity:
@@ -86,11 +82,12 @@ class Fingerprint:
 def _variables(code: str, settings: Mapping[str, object]) -> Iterator[tuple[str, str]]:
     """Those that are set, and that the code names, or a setting does, as an agent's `env`."""
     named = {*_VARIABLE.findall(code), *re.findall(r"\w+", str(list(settings.values())))}
+    prefixes = tuple(word for word in named if len(word) > 2 and word.endswith("_"))
     # pydantic reads each field from a variable that ends in its name.
     fields = tuple(map(str.upper, _FIELD.findall(code))) if "BaseSettings" in code else ()
     for name, value in sorted(os.environ.items()):
-        is_named = name in named or name.upper().endswith(fields)
-        if is_named and not is_secret(name, value) and not _OF_THE_MACHINE.fullmatch(name):
+        is_named = name in named or name.startswith(prefixes) or name.upper().endswith(fields)
+        if is_named and is_setting(name, value):
             yield name, value
 
 

@@ -15,7 +15,7 @@ from ._change import Change
 from ._errors import BadInput
 from ._plain import plain
 from ._scorecard import Definition, Outcome, Scorecard, Status, Usage
-from ._secrets import redact
+from ._secrets import holds_a_known_secret, redact
 from ._suite import Result
 
 VERSION = 2
@@ -142,7 +142,8 @@ def _require_finite(metrics: Mapping[str, float]) -> None:
 
 def encode(card: Scorecard) -> str:
     text = _encoded(card)
-    if redact(text) == text:
+    causes = [card.subject, *(o.detail for o in card.outcomes if o.status is Status.ERROR)]
+    if not holds_a_known_secret(text) and all(redact(cause) == cause for cause in causes):
         return text
     # Field by field, since a weak password may spell a key, a status or a part of an id.
     outcomes = (evolve(o, detail=redact(o.detail), values=plain(o.values)) for o in card.outcomes)

@@ -81,7 +81,7 @@ class _Scorer:
         self._touched.part = DATA
         if isinstance(self._subject, Function):
             self._subject.timeout = job.timeout
-        # As it loaded, the subject may have put its keys in the environment.
+        self._variables = len(os.environ)
         redactor()
         self._journal = stack.enter_context(closing(Appender(job.journal)))
 
@@ -97,6 +97,8 @@ class _Scorer:
                 self._leave_if_forked(error)
                 raised.append(error)
                 raise
+            finally:
+                self._learn_secrets()
             if reply.usage:
                 spent.append(reply.usage)
             if reply.exit_code and not self._suite.accepts_exit(reply):
@@ -126,6 +128,12 @@ class _Scorer:
         touched = self._touched.news()
         is_kept = self._journal.add(case, status, detail, values, usage, touched)
         return Result(status, detail, values, usage, touched=touched, is_journalled=is_kept)
+
+    def _learn_secrets(self) -> None:
+        """A subject may put its keys in the environment, as from a .env file."""
+        if len(os.environ) != self._variables:
+            self._variables = len(os.environ)
+            redactor()
 
     def _leave_if_forked(self, ending: BaseException | None = None) -> None:
         """A subject's child that comes back to us would answer its case a second time."""

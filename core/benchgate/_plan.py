@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
@@ -13,6 +14,7 @@ from ._convert import configure
 from ._errors import BadInput, blamed_on
 from ._files import Source, StrPath
 from ._job import Job
+from ._plain import plain
 from ._registry import plugins
 from ._scorecard import digest
 from ._subject import Function, Spec
@@ -62,6 +64,14 @@ class Plan:
         listed = configured.cases(None if cases is None else root / cases)
         checked, digests = _checked(list(listed), cases or kind.name)
         return cls(configured, checked, digests, root.absolute(), repeats, dict(settings or {}))
+
+    @cached_property
+    def conditions(self) -> dict[str, Any]:
+        """Worked out once for all runs of this plan, which one scorer scores."""
+        from ._code import code_conditions
+
+        own: dict[str, Any] = plain(self.suite.conditions())
+        return own | code_conditions(type(self.suite), self.root)
 
     def job(self, subject: str | Callable[..., Any], timeout: float | None = None) -> Job:
         timeout = self.suite.timeout if timeout is None else timeout

@@ -84,6 +84,11 @@ class Registry:
         """An installed one runs no code of the project's yet, since a policy may overrule that."""
         return self._registered("command", None).get(name) or self.commands.named(name)
 
+    @property
+    def installed_writers(self) -> list[type[Writer]]:
+        """Those that are known without running any more code of the project's."""
+        return list(self._registered("writer", Writer).values())
+
     def _load(self, owner: str, load: Callable[[], object]) -> None:
         try:
             plugin = load()

@@ -19,7 +19,8 @@ from .text import some
 
 @frozen
 class Earlier:
-    run: str | None
+    # Its id, and that of the run beside which it ran.
+    ids: dict[str, str]
     identity: Identity
     entries: list[Entry]
     # Whether it came to its end, and left a scorecard.
@@ -58,7 +59,8 @@ def earlier_part(
             f"{names and f' ({names})'}. Undo that, or run afresh without --resume."
         )
     lacks_conditions = "named" not in origin or bool(origin.get("lacks_conditions"))
-    return Earlier(origin.get("run"), then, entries, place is out, lacks_conditions)
+    ids = {key: origin[key] for key in ("run", "beside") if origin.get(key)}
+    return Earlier(ids, then, entries, place is out, lacks_conditions)
 
 
 def _from_card(out: Path) -> tuple[dict[str, Any], list[Entry]]:

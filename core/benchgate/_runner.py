@@ -12,7 +12,6 @@ from typing import Any
 from attrs import evolve
 
 from ._change import Change
-from ._code import code_digest
 from ._errors import BadInput, Hopeless
 from ._files import StrPath
 from ._fingerprint import Fingerprint
@@ -90,10 +89,7 @@ class Run:
     def _definition(self) -> Definition:
         suite = self._plan.suite
         timed = {"timeout": float(self._job.timeout)} if suite.keeps_time else {}
-        conditions = plain(suite.conditions())
-        if code := code_digest(type(suite)):
-            conditions["the suite's code"] = code
-        return Definition(suite.version, plain(suite.definition()) | timed, conditions)
+        return Definition(suite.version, plain(suite.definition()) | timed, self._plan.conditions)
 
     @cached_property
     def _fingerprint(self) -> Fingerprint:
@@ -133,7 +129,7 @@ class Run:
             slot, again = first[name] + repeat, retry_errors and result.status is Status.ERROR
             self._outcomes[slot] = None if again else self._outcome(slot, result)
         self.identity.note(earlier.identity.touched)
-        self.provenance["run"] = earlier.run or self.provenance["run"]
+        self.provenance |= earlier.ids
         if earlier.lacks_conditions:
             self.provenance["lacks_conditions"] = True
         self.provenance["reused"] = sum(map(bool, self._outcomes))
@@ -202,7 +198,9 @@ class Run:
         return evolve(self._job, journal=path, named=self._fingerprint.named)
 
     def _begin(self, journal: Journal) -> None:
-        origin = {key: self.provenance.get(key) for key in ("run", "shard", "lacks_conditions")}
+        origin = {
+            key: self.provenance.get(key) for key in ("run", "beside", "shard", "lacks_conditions")
+        }
         kept: list[Entry] = [
             (o.id, o.repeat, Result(o.status, o.detail, o.values, o.usage))
             for o in filter(None, self._outcomes)

@@ -7,19 +7,25 @@ from urllib.parse import unquote
 
 BLANK = "[redacted]"
 _SECRET_NAME = re.compile(
-    r"KEY|TOKEN(?!I[ZS])|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTHORIZATION|_(PASS|PWD|AUTH|PAT)$",
+    r"(?<!MON)KEY(?!WORD|BOARD)|TOKEN(?!I[ZS])|"
+    r"SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTHORIZATION|_(PASS|PWD|AUTH|PAT)$",
     re.IGNORECASE,
 )
 _SHORTEST = 8
 # A message that was shortened may hold just one end of a secret.
 _SHORTEST_END = 16
 _URL_PASSWORD = re.compile(r"(://[^\s:/@\"'\\]{0,200}:)([^\s/\"'\\]{1,500})(?=@)")
+# As an option, a variable, a header or a part of an address. A word with no digit is no key.
+_NAMED_KEY = re.compile(
+    r"(?i)((?:[_?&-]key|apikey|token|secret)(?:=|: ?)|--[\w-]{0,30}(?:key|token|secret) )"
+    r"((?=[\w%.~+/=-]{0,500}\d)[\w%.~+/=-]{12,})"
+)
+_NAMED_PASSWORD = re.compile(r"""(?i)((?:password|passwd|;pwd)=|--password )([^\s"'\\;&]{4,})""")
 # Secrets that are known by their place or their form, with a part that each must hold.
 _FORMS = {
     "://": _URL_PASSWORD,
-    "=": re.compile(
-        r"(?i)([?&;](?:[a-z_-]{0,20}(?:key|token|secret)|password|pwd)=)([\w%.~+-]{8,})"
-    ),
+    **dict.fromkeys(("key", "Key", "KEY", "oken", "OKEN", "ecret", "ECRET"), _NAMED_KEY),
+    **dict.fromkeys(("assw", "ASSW", "pwd=", "Pwd=", "PWD="), _NAMED_PASSWORD),
     "Bearer ": re.compile(r"(Bearer )([\w.~+/=-]{16,})"),
     # As a server masks a key.
     "***": re.compile(r"(?<![\w*-])()([\w-]{3,40}\*{3,200}[\w-]{2,8})(?![\w*])"),
@@ -60,7 +66,7 @@ def _in_environment() -> Iterator[str]:
                 repr(value)[1:-1],
                 " ".join(value.split()) or value,
             )
-        for _, password in _URL_PASSWORD.findall(value):
+        for _, password in [*_URL_PASSWORD.findall(value), *_NAMED_PASSWORD.findall(value)]:
             if len(password) >= _SHORTEST:
                 yield from (password, unquote(password))
 
@@ -73,10 +79,15 @@ def redact(text: str, also: Collection[str] = ()) -> str:
         # The longest first, since one may hold another.
         given = sorted(filter(None, map(str.strip, also)), key=len, reverse=True)
         text = _blanked(text, given, _SHORTEST)
-    for sign in _signs:
+    for sign in _signs if len(text) >= _SHORTEST or _declared else ():
         if sign in text:
             return _blanked(text, _secrets)
     return text
+
+
+def holds_a_known_secret(text: str) -> bool:
+    """Whether one of the environment's may be in it. This is quick on a whole scorecard."""
+    return any(sign in text for sign in _signs[len(_FORMS) :])
 
 
 def _blanked(text: str, secrets: list[str], shortest_end: int = _SHORTEST_END) -> str:
@@ -90,7 +101,6 @@ def _blanked(text: str, secrets: list[str], shortest_end: int = _SHORTEST_END) -
         if secret[:shortest_end] in text or secret[-shortest_end:] in text:
             for size in range(len(secret) - 1, shortest_end - 1, -1):
                 text = text.replace(secret[:size], BLANK).replace(secret[-size:], BLANK)
-    for sign, form in _FORMS.items():
-        if sign in text:
-            text = form.sub(rf"\1{BLANK}", text)
+    for form in dict.fromkeys(form for sign, form in _FORMS.items() if sign in text):
+        text = form.sub(rf"\1{BLANK}", text)
     return text

@@ -11,6 +11,8 @@ from importlib.machinery import PathFinder
 from itertools import accumulate, islice
 from pathlib import Path
 
+from ._secrets import is_secret
+
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*|.*)")
 SCRIPTS = {
     *(".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".pl", ".lua", ".php"),
@@ -25,7 +27,12 @@ _DATA = {
     *(".csv", ".joblib", ".json", ".jsonl", ".npy", ".npz", ".parquet", ".pickle", ".pkl"),
     *(".toml", ".txt", ".yaml", ".yml"),
 }
-_FILE_NAME = re.compile(r"[\w./-]{1,500}\.\w{1,12}")
+_NAMED = WEIGHTS | _DATA | SCRIPTS
+# A pattern counts only within a folder that it names.
+_FILE_NAME = re.compile(r"(?<![\w./*-])(?:[\w./-]{0,500}|[\w.-][\w./-]{0,500}/\*)\.\w{1,12}")
+_OF_THE_MACHINE = re.compile(
+    r"_|PATH|HOME|(OLD)?PWD|TE?MP(DIR)?|USER|TERM|SHELL|SHLVL|HOSTNAME|CUDA_VISIBLE_DEVICES"
+)
 _LARGEST_SCRIPT = 2**22
 
 
@@ -59,27 +66,33 @@ def code_of(spec: str, files: Iterable[Path], root: Path) -> Iterator[str]:
         is_installed = "site-packages" in file.parts
         if is_script(file) and not is_installed and file.stat().st_size < _LARGEST_SCRIPT:
             yield (text := file.read_text("utf-8", "replace"))
-            if file.suffix != ".py":
-                due += [each for each in _started_by(text, root) if each not in due]
+            due += [each for each in _started_by(text, root) if each not in due]
 
 
 def _started_by(command: str, root: Path) -> list[Path]:
-    scripts = [file for file in files_in(command, root) if file.suffix in SCRIPTS]
+    scripts = [root / name for name in data_names(command) if Path(name).suffix in SCRIPTS]
     for module in re.findall(r"-m +([\w.]+)", command):
         scripts += [*module_files(module, root), *module_files(f"{module}.__main__", root)]
     return [each.path for each in contents(scripts, root) if isinstance(each, FileDigest)]
 
 
-def named_files(
-    code: str, root: Path, sources: Iterable[Path], *, weights_only: bool
-) -> Iterator[Path]:
-    """The models, or all the data, that the code names: beside a source, or in `root`."""
-    endings = WEIGHTS if weights_only else WEIGHTS | _DATA | SCRIPTS
-    folders = {root, *(source.parent for source in sources if source.is_relative_to(root))}
-    names = {name for name in _FILE_NAME.findall(code) if Path(name).suffix in endings}
-    for name in sorted(names):
-        found = [folder / name for folder in sorted(folders) if _is_file(folder / name)]
-        yield from found or [root / name]
+def data_names(code: str) -> list[str]:
+    """Its words that could name a model, a script or a file of data, or be a pattern of such."""
+    names = set(_FILE_NAME.findall(code))
+    return sorted(name for name in names if Path(name).suffix in _NAMED or "/.env" in f"/{name}")
+
+
+def named_files(code: str, root: Path, sources: Iterable[Path]) -> Iterator[Path]:
+    """Those that the code names, beside a source or in `root`. Some may not exist yet."""
+    folders = sorted({root, *(source.parent for source in sources if source.is_relative_to(root))})
+    for name in data_names(code):
+        found = [file for folder in folders for file in files_matching(name, folder)]
+        yield from found or [root / name] * ("*" not in name)
+
+
+def is_setting(name: str, value: str | None) -> bool:
+    """Whether a variable is set, and says what is run: not where, nor with whose key."""
+    return value is not None and not is_secret(name, value) and not _OF_THE_MACHINE.fullmatch(name)
 
 
 def files_in(spec: str, root: Path = Path()) -> list[Path]:
@@ -131,9 +144,15 @@ def declared(depends: Iterable[str], root: Path) -> Iterator[str | bytes]:
 def files_matching(pattern: str, root: Path) -> list[Path]:
     """A folder stands for all the files in it."""
     path = (root / Path(pattern).expanduser()).absolute()
+    if _is_file(path):
+        return [path]
     start = root.absolute() if path.is_relative_to(root.absolute()) else Path(path.anchor)
     within = path.relative_to(start)
-    matches = list(start.glob(str(within))) if within.parts else [start]
+    matches = [start]
+    if within.parts:
+        matches = []
+        with suppress(OSError, ValueError):
+            matches = list(start.glob(str(within)))
     inner = [file for match in matches if match.is_dir() for file in match.rglob("*")]
     return sorted({path for path in (*matches, *inner) if _is_source(path)})
 

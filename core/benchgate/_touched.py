@@ -17,7 +17,7 @@ from ._scorecard import digest
 from ._secrets import is_secret, redact
 from ._sources import WEIGHTS, file_digest, is_script
 
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_TRUNC
+_WRITING = os.O_WRONLY | os.O_APPEND | os.O_TRUNC | os.O_EXCL
 _NOT_THE_PROJECTS = {".git", ".benchgate", "__pycache__", "site-packages", "node_modules"}
 _EVENTS = {"open", "os.rename", "os.listdir", "os.scandir", "sqlite3.connect"}
 _watching: list["Touched"] = []
@@ -85,7 +85,7 @@ class Touched:
         if event in ("os.listdir", "os.scandir"):
             # Python's import system lists every folder on its path.
             if "importlib" not in sys._getframe(2).f_code.co_filename:
-                self._listed.add(Path(name).resolve())
+                self._listed.add(Path(name).absolute())
             return
         writes = event == "os.rename" or (event == "open" and bool(arguments[2] & _WRITING))
         # A name goes into the scorecard, and may be anything that the subject tried to open.
@@ -94,14 +94,18 @@ class Touched:
         self._seen.add((name, writes))
         if name.endswith(".pyc") and not writes:
             name = source_from_cache(name)
-        file = Path(name).absolute().parent.resolve() / Path(name).name
+        # By the name that it was asked for, since a link may come to lead elsewhere.
+        file = Path(os.path.normpath(Path(name).absolute()))
+        if not file.is_relative_to(self._top):
+            file = file.parent.resolve() / file.name
         if not (self._is_the_projects(file) or file in self._states):
             return
         if writes:
             self._news[OUTPUT][key_of(file, self._root)] = ""
         else:
             self._read(file)
-            if event == "sqlite3.connect":
+            # It may only be read, or it may be a cache.
+            if event == "sqlite3.connect" or arguments[2] & os.O_RDWR:
                 self._states[file] = _state(file)
 
     def _is_the_projects(self, file: Path) -> bool:

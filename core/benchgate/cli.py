@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
@@ -136,6 +136,22 @@ class Output:
             if path := os.environ.get(kind.appends_to or ""):
                 _append(Path(path), self._drawn(lambda writer: writer.verdicts(verdicts), kind()))
         return Answer.worst(verdict.verdict for verdict in verdicts).exit_code
+
+
+@contextmanager
+def replacing_report(out: Path | None) -> Iterator[None]:
+    """If no verdict comes of the block, an earlier one in `out` must not be taken for it."""
+    try:
+        yield
+    except BaseException:
+        with suppress(BadInput, OSError):
+            if (
+                out
+                and out.is_file()
+                and any(w.wrote(Source(out).text) for w in plugins().installed_writers)
+            ):
+                out.unlink()
+        raise
 
 
 def _append(path: Path, text: str) -> None:

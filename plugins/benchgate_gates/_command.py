@@ -46,7 +46,7 @@ def gate_command(
     options = Options(**given)
     verdicts: list[Verdict] = []
     _outdate_cards(config, names)
-    with terms(config, policy_from) as found, ExitStack() as cleanup:
+    with cli.replacing_report(out), terms(config, policy_from) as found, ExitStack() as cleanup:
         output, known = cli.Output(format_name, out), found.config.gate_names()
         for name in set(names) - set(known):
             raise BadInput(f"{found.config.path}: {unknown('gate', name, known)}")

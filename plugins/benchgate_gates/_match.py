@@ -48,6 +48,16 @@ class Options:
     seed: int
 
 
+def _start_together(runs: Mapping[str, Run]) -> None:
+    """A baseline that never began beside this challenger must not resume an earlier gate's."""
+    cli.start_over_if_finished(runs.values())
+    if baseline := runs.get("baseline"):
+        challenger = runs["challenger"].provenance["run"]
+        if baseline.provenance.get("beside", challenger) != challenger:
+            baseline.start_over()
+        baseline.provenance["beside"] = challenger
+
+
 class Match:
     def __init__(self, terms: Terms, name: str, cleanup: ExitStack) -> None:
         self._terms, self._name, self._gate = terms, name, terms.config.gates[name]
@@ -142,7 +152,7 @@ class Match:
                 resumed = {"resume": options.resume, "retry_errors": options.retry_errors}
                 journal = run.kept_in(kept / f"{side}.json", **(resumed if side in asking else {}))
                 journals.enter_context(journal)
-            cli.start_over_if_finished(asking.values())
+            _start_together(asking)
             if options.stop_early:
 
                 def so_far() -> Verdict:

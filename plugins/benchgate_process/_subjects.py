@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 from contextlib import closing
@@ -14,6 +15,7 @@ from benchgate.text import quoted
 from ._child import Child
 
 GRACE = 5
+_TROUBLE = re.compile(r"not found|no such|error|exception|fail|denied|refused|timed out", re.I)
 _SHELL_SYNTAX = {"|", "||", "&&", ">", ">>", "<", "2>&1", "2>/dev/null"}
 
 
@@ -59,6 +61,9 @@ class Command(Subject):
             child.send(text.encode(errors="replace"), last=True)
             output, code = child.read_all(self._spec.timeout)
         complaint = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        # A pipeline exits as its last command does, whatever became of the first.
+        if not code and not output.strip() and _TROUBLE.search(complaint):
+            raise SubjectError(f"it printed no answer, and said: {complaint}")
         return Reply(output.decode(errors="replace"), exit_code=code, stderr=complaint)
 
 

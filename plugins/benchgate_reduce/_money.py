@@ -22,6 +22,7 @@ _TOKENS = {
     **dict.fromkeys(("k", "1k", "thousand", "1000"), 1000),
     **dict.fromkeys(("m", "1m", "mio", "1mio", "million", "1million", "1000000"), 1_000_000),
 }
+_UNIT_SLIP = 100_000
 NEEDED = ("incumbent_price", "replacement_price")
 _REDUCER = ("reducer_input_price", "reducer_output_price")
 
@@ -60,6 +61,9 @@ class Bill:
         base_errors_free: bool = True,
     ) -> Self:
         """Raise `Refused` where a cost is unknown, or there is nothing to save on."""
+        low, high = sorted(prices[key] for key in NEEDED)
+        if low and high >= _UNIT_SLIP * low:
+            raise Refused("one price is a hundred thousand times the other. Does one lack its /M?")
         report = Report.of(_with_errors_billed(card))
         tokens, spent = report.raw_tokens, Fraction(0)
         if base is not None:

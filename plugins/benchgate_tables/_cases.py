@@ -5,14 +5,17 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from attrs import evolve
 
-from benchgate import Case, digest
+from benchgate import Case, Outcome, digest
 from benchgate.text import quoted
 
+from ._cells import without_point
 from ._row import Row
 
+Record = TypeVar("Record", Case, Outcome)
 INPUT_NAMES = ("text", "prompt", "input")
 # Letters alone, so that no number, address or key finds its way into an id.
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{1,15}(?=[,.?!:;]?(?!\S)|')")
@@ -46,6 +49,13 @@ def made_up_id(text: str, content: str) -> str:
     return "-".join([*_WORD.findall(text[:200].lower())[:4], content[:10]])
 
 
+def with_whole_ids(records: list[Record]) -> list[Record]:
+    """Ids that are all like `7.0` are whole numbers, as pandas may write them."""
+    if any(without_point(record.id) == record.id for record in records):
+        return records
+    return [evolve(record, id=without_point(record.id)) for record in records]
+
+
 def identify(rows: Iterable[Row], make: Callable[[str, Row], Case]) -> Iterator[Case]:
     """Make each row's case, with its `id`, or where the file has none, one made from its text.
 
@@ -53,12 +63,14 @@ def identify(rows: Iterable[Row], make: Callable[[str, Row], Case]) -> Iterator[
     """
     ids = Ids()
     unnamed: defaultdict[str, list[Case]] = defaultdict(list)
+    named: list[Case] = []
     for row in rows:
         if "id" in row.cells:
-            yield make(ids.claim(row), row)
+            named.append(make(ids.claim(row), row))
         else:
             case = make("", row)
             unnamed[canonical(case.input)].append(case)
+    yield from with_whole_ids(named)
     for text, copies in unnamed.items():
         name = made_up_id(text, digest(text))
         copies.sort(key=lambda case: (case.digest, case.must_pass, case.input))

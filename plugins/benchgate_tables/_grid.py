@@ -31,7 +31,8 @@ def grid_rows(
     plain: set[str] = set()
     for place, cells in lines:
         joined = "".join(cells)
-        if not joined.strip():
+        # The end of a code fence around the table is no row either.
+        if joined.strip() in ("", "```"):
             continue
         if key < len(cells) and (cell := cells[key]) not in plain:
             if not header.is_name(cell, names):

@@ -29,7 +29,7 @@ def markdown_rows(path: Path, text: str, header: Header) -> Iterator[Row]:
         if line.lstrip().startswith("|") and number not in in_tables:
             raise BadInput(
                 f"{path}, line {number + 1}: looks like a row, but Markdown puts it in no table; "
-                "is there a blank line or a code fence above it?"
+                "is there a blank line or a code fence above it, or a flaw in the header's dashes?"
             )
 
 

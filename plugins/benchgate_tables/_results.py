@@ -5,13 +5,11 @@ from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
 
-from attrs import evolve
-
 from benchgate import BadInput, Outcome, Reader, Scorecard, Source, Status, digest
 from benchgate.text import one_line, quoted
 from benchgate.units import exact
 
-from ._cases import INPUT_NAMES, Ids, canonical, made_up_id
+from ._cases import INPUT_NAMES, Ids, canonical, made_up_id, with_whole_ids
 from ._cells import structured, truth, without_point
 from ._header import Header
 from ._row import Row
@@ -83,28 +81,26 @@ class ResultsTable(Reader):
         )
         subject = source.path.absolute().name + "".join(parts)
         origin = {"notes": notes} if notes else {}
-        return Scorecard("results", subject, results.outcomes(), provenance=origin)
+        return Scorecard("results", subject, with_whole_ids(results.outcomes), provenance=origin)
 
 
 class _Results:
     def __init__(self) -> None:
-        self._outcomes: list[Outcome] = []
+        self.outcomes: list[Outcome] = []
+        # What a spreadsheet sums: whether `passed` is true, whatever `error` says.
+        self._ticks: list[bool] = []
         self._ids, self._unnamed = Ids(), Counter[str]()
         # The index of the first outcome under the last header, and after the last total.
         self._table_start = self._part_start = 0
         self.notes: list[str] = []
 
-    def outcomes(self) -> list[Outcome]:
-        """Ids that are all like `7.0` are whole numbers, as pandas may write them."""
-        if any(without_point(outcome.id) == outcome.id for outcome in self._outcomes):
-            return self._outcomes
-        return [evolve(outcome, id=without_point(outcome.id)) for outcome in self._outcomes]
-
     def add(self, row: Row) -> None:
         if row.is_first:
-            self._table_start = self._part_start = len(self._outcomes)
+            self._table_start = self._part_start = len(self.outcomes)
+        said = row.cells.get("passed")
+        self._ticks.append(said is True or truth(str(said)) is True)
         if len(row.cells) == 2 and "id" in row.cells:
-            self._outcomes.append(Outcome(self._ids.claim(row), _passed(row)))
+            self.outcomes.append(Outcome(self._ids.claim(row), _passed(row)))
             return
         error, content = row.failure, _content(row)
         status = Status.ERROR if error else Status.SKIPPED if row.flag("skipped") else _passed(row)
@@ -113,7 +109,7 @@ class _Results:
             raise row.error("the file may have been cut off here; if it is whole, add a line end")
         detail = "" if len(error) < 20 and truth(error) else one_line(error)
         name, repeat = self._key(row, content)
-        self._outcomes.append(
+        self.outcomes.append(
             Outcome(
                 name, status, repeat, row.group, content, detail, must_pass=row.flag("must_pass")
             )
@@ -135,27 +131,25 @@ class _Results:
         is_typed = label.lstrip(" *")[0].isupper()
         starts = {0, self._table_start, self._part_start}
         agrees = any(
-            _agrees(figure, self._outcomes[start:], only_sum=not is_typed) for start in starts
+            _agrees(figure, self._ticks[start:], only_sum=not is_typed) for start in starts
         )
         if agrees:
-            self._part_start = len(self._outcomes)
+            self._part_start = len(self.outcomes)
             self.notes.append(f"In {row.path.name}, {row.place} is a total, and no case.")
             return True
         # It can then be a case of that name.
         if truth(figure) is False or (truth(figure) and not is_typed):
             return False
-        passed = sum(
-            outcome.status is Status.PASSED for outcome in self._outcomes[self._table_start :]
-        )
+        passed = sum(self._ticks[self._table_start :])
         raise row.error(
             f"{label.strip()} is {figure}, but the rows above it hold {passed:,} passes of "
-            f"{len(self._outcomes) - self._table_start:,}. Are some missing? Mend or remove it."
+            f"{len(self.outcomes) - self._table_start:,}. Are some missing? Mend or remove it."
         )
 
 
-def _agrees(figure: str, outcomes: list[Outcome], *, only_sum: bool) -> bool:
+def _agrees(figure: str, ticks: list[bool], *, only_sum: bool) -> bool:
     """Whether it is their number of passes, their pass rate, or both numbers, as in `3/4`."""
-    passed, cases = sum(outcome.status is Status.PASSED for outcome in outcomes), len(outcomes)
+    passed, cases = sum(ticks), len(ticks)
     if both := re.match(r"(\d+) ?(?:/|of) ?(\d+)", figure):
         return (int(both[1]), int(both[2])) == (passed, cases)
     if (

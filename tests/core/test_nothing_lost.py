@@ -56,6 +56,13 @@ def test_nor_a_good_one_with_a_run_that_scored_nothing(cli):
     assert load("card.json").passed == 4
 
 
+@pytest.mark.parametrize("command", [["gate"], ["judge", "none.json"]])
+def test_a_verdict_that_never_came_leaves_no_green_report(cli, command):
+    assert cli("judge", *saved(card("PPPP"), card("FFFF")), "--out", "report.xml").code == 0
+    assert (cli(*command, "--out", "report.xml").code, Path("report.xml").exists()) == (2, False)
+    assert (cli(*command, "--out", "cases.csv").code, Path("cases.csv").exists()) == (2, True)
+
+
 def test_a_journal_whose_folder_is_removed_is_written_again(cli):
     journal = "journal = pathlib.Path('build/card.json.journal')"
     clean = "text.endswith(' 1') and shutil.rmtree('build')"
@@ -144,15 +151,15 @@ KEY = "canary-0123456789-abcdefghij-0123456789"
 LEAKY = """
 import os
 KEY, URL = os.environ["MY_API_KEY"], os.environ["DATABASE_URL"]
-os.environ["LATE_TOKEN"] = "canary-from-a-dotenv-file"
 def route(text):
+    os.environ["LATE_TOKEN"] = "canary-from-a-dotenv-file"
     return [
         lambda: (f"bad key {KEY}", 0.9),
         lambda: "x" * 70 + KEY + "y" * 23,
         lambda: {"nested": [b"x" * 30 + KEY.encode()]},
         lambda: open(URL),
         lambda: open(URL.split(":")[2].partition("@")[0]),
-        lambda: open("https://user:canary@host.invalid/?api_key=canary-in-a-query"),
+        lambda: open("https://user:canary@host.invalid/?api_key=canary-in-query-1"),
         lambda: open("Authorization: Bearer canary-in-a-header-0123"),
         lambda: open(os.environ["LATE_TOKEN"]),
         lambda: open("journal").read(),
@@ -186,6 +193,9 @@ def test_no_card_journal_or_report_holds_a_secret(cli, secrets):
         [*RUN, "broken:route"],
         [*RUN, f"cmd:tool --key {KEY} '"],
         [*RUN, "keywords", "--jobs", KEY],
+        [*RUN, "cmd:env SERVICE_KEY=canary-inline-1 true"],
+        [*RUN, "cmd:true --api-key canary-option-1 -H 'x-api-key: canary-header-1'"],
+        [*RUN, "cmd:true 'host=db password=canary'"],
         ["judge", "table.csv", "--rule", "floor=1%"],
         ["show", "old.json", "--format", "json"],
     ],

@@ -1,6 +1,7 @@
 """One scorecard is of one subject, one scorer and one run."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -68,6 +69,11 @@ def test_a_file_that_the_subject_reads_is_part_of_it_though_git_ignores_it(cli, 
         ("import glob; open(max(glob.glob('m/*.dat')))", "m/b.dat", "router:route"),
         ("NATIVE = 'm/a.onnx'", "m/a.onnx", "router:route"),
         ("open('m/config.json')", "m/a.onnx", "router:route"),
+        ("open('m/a.dat', 'r+b')", "m/a.dat", "router:route"),
+        ("os.path.exists('m/override.txt')", "m/override.txt", "router:route"),
+        ("os.system('sh m/a.sh')", "m/a.sh", "router:route"),
+        ("os.system('cat m/*.txt .env')", "m/b.txt", f"cmd:{PYTHON} -S router.py"),
+        ("os.system('cat m/*.txt .env')", ".env", f"cmd:{PYTHON} -S router.py"),
         ("__import__('la' + 'te')", "late.py", "router:route"),
         (
             "os.path.exists('none.dat') or os.close(os.open('m/a.dat', 0))",
@@ -89,6 +95,7 @@ def test_however_it_comes_by_the_file(cli, code, changed, subject):
     [
         ("router:route", "os.getenv('APP_MODEL')"),
         ("router:route", "class BaseSettings: pass\nclass Ours(BaseSettings):\n    model: str"),
+        ("router:route", "[name for name in os.environ if name.startswith('APP_')]"),
         ("cmd:sh run.sh", "os.environ.get('APP_MODEL')"),
         ("cmd:sh -c ': ${APP_MODEL}; sh run.sh'", ""),
     ],
@@ -97,6 +104,26 @@ def test_so_is_a_variable_that_it_names(cli, monkeypatch, subject, code):
     router(code), write("run.sh", f"exec {PYTHON} -S -m router")
     ran = retried(cli, lambda: monkeypatch.setenv("APP_MODEL", "tiny"), subject)
     assert (ran.code, "($APP_MODEL)" in ran.err) == (2, True)
+
+
+def test_so_is_where_a_link_leads(cli):
+    router("open('current/a.dat').read()"), write("v1/a.dat", "1"), write("v2/a.dat", "2")
+    (link := Path("current")).symlink_to("v1")
+    assert retried(cli, lambda: (link.unlink(), link.symlink_to("v2"))).code == 2
+
+
+def test_a_resumed_gate_takes_no_baseline_from_an_earlier_one(cli, tmp_path_factory):
+    server = write(tmp_path_factory.mktemp("server") / "answer", "x")
+    code = f"import benchgate\nold = lambda text: (open({str(server)!r}).read(), 0.9)\n"
+    code += "def new(text):\n    if old(text)[0] == 'down' and text[-1] == '1':\n"
+    write("r.py", f"{code}        raise benchgate.Hopeless('no quota')\n    return 'chat', 0.9")
+    keys = "suite = 'route-bench'\ncases = 'cases.csv'\nchallenger = 'r:new'\nbaseline = 'r:old'"
+    write("benchgate.toml", f"[gates.g]\n{keys}\nrules = ['no-regressions']")
+    assert cli("gate").code == 0
+    write(server, "down")
+    assert cli("gate").code == 2
+    write(server, "code")
+    assert cli("gate", "--resume").code == 1
 
 
 def test_another_built_in_is_another_subject(cli):
@@ -243,6 +270,26 @@ def test_a_local_suites_code_is_part_of_its_definition(spawn, file, old, new, co
     edit(file, old, new)
     ran = spawn("gate", PYTHONDONTWRITEBYTECODE="1")
     assert (ran.code, "the suite's code is" in ran.said) == (code, bool(code))
+
+
+@pytest.mark.parametrize("changed", ["rubric.json", "check.sh", "STRICT", "output"])
+def test_so_are_the_files_and_variables_that_its_code_names(monkeypatch, changed):
+    class Ours(benchgate.Suite):
+        name = "ours"
+
+        def cases(self, source):
+            return [benchgate.Case("a", "a")]
+
+        def score(self, case, subject):
+            Path("scores.txt").write_text("Scored.")
+            used = Path("rubric.json").exists(), Path("./check.sh").exists(), os.getenv("STRICT")
+            return benchgate.Result(any(used))
+
+    write("rubric.json", "1"), write("check.sh", "1")
+    base = benchgate.run(Ours, str)
+    write(changed, "2"), monkeypatch.setenv(changed, "2") if changed == "STRICT" else None
+    verdict = judge(benchgate.run(Ours, str), base, rules=["no-regressions"])
+    assert verdict.verdict == ("pass" if changed == "output" else "refused")
 
 
 def test_a_card_that_predates_that_is_compared_and_the_verdict_says_what_it_could_not_check():

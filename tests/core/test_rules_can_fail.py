@@ -165,6 +165,20 @@ def test_one_answer_that_it_cannot_take_costs_one_case_and_a_subjects_error_is_i
     assert (second.startswith("ZeroDivisionError"), found.errors) == (True, 2)
 
 
+def test_a_pipeline_whose_first_command_broke_has_not_answered():
+    cases = write("cases.jsonl", '{"id": "a", "text": "boom", "facts": ["boom"]}')
+    assert benchgate.run("reduce-bench", "cmd:sh -c 'no-such-tool | cat'", cases).errors == 1
+
+
+def test_a_price_that_lacks_its_unit_saves_nothing():
+    cases = write("cases.jsonl", '{"id": "a", "text": "boom", "facts": ["boom"]}')
+    prices = {"incumbent_price": "3", "replacement_price": "3/M"}
+    assert (
+        judge(benchgate.run("reduce-bench", "identity", cases), settings=prices).verdict
+        == "refused"
+    )
+
+
 WEIGHED = """
 import attrs, benchgate
 @attrs.frozen

@@ -126,6 +126,10 @@ def test_a_case_may_be_called_total(rows):
     assert read(f"id,passed\n{rows}\n").cases == len(rows.split())
 
 
+def test_a_total_sums_the_column_whatever_the_errors():
+    assert read("id,passed,error\na,1,\nb,1,timeout\nTotal,2,\n").passed == 1
+
+
 def test_a_total_and_another_name_are_noted_in_the_verdict(cli):
     write("a.csv", "test,correct\na,1\nb,1\nTotal,2\n")
     said = cli("judge", "a.csv", "--rule", "floor=1%").said

@@ -100,7 +100,7 @@ def test_how_a_file_was_saved_changes_nothing(form):
         ("|text|label|\n|-|-|\n|a|b|c|\n", "line 3: has more cells than the header"),
         (b"PK\x03\x04 and no more", "cannot be read as a workbook"),
         (b"PAR1 and no more", "cannot be read as Parquet"),
-        (gzip.compress(b"text,label\na,b\n")[:-9], "gzip is damaged or cut off"),
+        (gzip.compress(b"text,label\na,b\n", mtime=0)[:-9], "gzip is damaged or cut off"),
         ('{"text": "a", "label": "b"}\n{"text": "c"}\n', "line 2: no column is called `label`"),
         ('{"text": "a", "label": "b"}\n\n{"text": "c', "line 3: the JSON stops short"),
         ('{"text": "a", "label": "b", "label": "c"}', "'label' is given twice"),
@@ -220,6 +220,11 @@ def test_a_label_may_be_a_whole_number_as_pandas_writes_it(answer):
     found = run("text,label\na,1.0\n", lambda _: (answer, 1))
     assert found == run("text,label\na,1\n", lambda _: (1, 1))
     assert found.passed == 1
+
+
+def test_so_may_ids_be_if_all_are():
+    assert run("id,text,label\n1.0,a,b\n") == run("id,text,label\n1,a,b\n")
+    assert [o.id for o in run("id,text,label\n1.0,a,b\n1.1,c,d\n").outcomes] == ["1.0", "1.1"]
 
 
 def test_a_request_may_be_the_word_total():
