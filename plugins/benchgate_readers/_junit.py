@@ -1,98 +1,53 @@
 """JUnit XML, as pytest and most other test runners write it."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from attrs import evolve
 
-from benchgate import BadInput, Outcome, Scorecard, Source, Status
-from benchgate.text import one_line
+from benchgate import Policy, Scorecard, Source
+from benchgate.text import count, some
 
-from ._foreign import Foreign, choose, unfinished
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
-
-# A test with several results, as when its teardown fails too, has the first of these.
-_WORST_FIRST = [Status.PENDING, Status.ERROR, Status.FAILED, Status.SKIPPED, Status.PASSED]
-_TAGS = {"error": Status.ERROR, "failure": Status.FAILED, "skipped": Status.SKIPPED}
-_NOT_TESTS = ("collection failure", "internal error")
-_ROOT = re.compile(r"\s*(<[?!].*)?<testsuites?[\s>/]", re.DOTALL)
+from ._foreign import Foreign
+from ._junit_added import with_added_tests
+from ._junit_folder import holds_junit, reports_in
+from ._junit_ids import outcomes_of
+from ._junit_report import Report
+from ._junit_xml import parsed, starts_like_junit
 
 
 class JUnit(Foreign):
-    """JUnit XML. A skip or an xfail is no pass."""
+    """JUnit XML, or a folder of it. A skip or an xfail is no pass."""
 
     name = "junit"
     choices = ("provider",)
 
     def knows(self, source: Source) -> bool:
-        start = b"" if source.path.is_dir() else source.data[: 2**16].replace(b"\0", b"")
-        return bool(_ROOT.match(start.decode("ascii", "ignore")))
+        if source.path.is_dir():
+            return holds_junit(source.path)
+        return starts_like_junit(source.data)
 
     def convert(self, source: Source) -> Scorecard:
-        root = _parsed(source.data)
-        suites = list(root.iter("testsuite"))
-        # promptfoo has a suite for each provider, and numbers its tests by position.
-        if is_promptfoo := root.get("name") == "promptfoo":
-            provider = choose(source, "provider", (suite.get("name", "") for suite in suites))
-            suites = [suite for suite in suites if suite.get("name") == provider]
-        cases = [
-            (suite.get("name", ""), _name(case, is_promptfoo), case)
-            for suite in suites or [root]
-            for case in suite.findall("testcase")
-        ]
-        suites_of = Counter(name for _, name in {(suite, name) for suite, name, _ in cases})
-        found: dict[str, Outcome] = {}
-        for suite, name, case in cases:
-            outcome = _outcome(f"{suite}::{name}" if suites_of[name] > 1 else name, case)
-            found[outcome.id] = min(found.get(outcome.id, outcome), outcome, key=_badness)
-        return self.card(source.path.name, [*found.values(), *_never_ran(suites)])
+        if source.path.is_dir():
+            reports, notes = reports_in(source)
+        else:
+            reports, notes = [Report(parsed(source.data), source)], []
+        tests = [test for report in reports for test in report.tests]
+        gaps = {gap.id: gap for report in reports for gap in report.gaps}
+        notes += [note for report in reports for note in report.notes]
+        outcomes = outcomes_of(tests)
+        pairs = zip(outcomes, tests, strict=True)
+        if flaky := [outcome.id for outcome, test in pairs if test.is_flaky]:
+            notes.append(f"{count(len(flaky), 'test')} passed only on a retry ({some(flaky)}).")
+        card = self.card(source.path.name, [*outcomes, *gaps.values()])
+        if not notes:
+            return card
+        return evolve(card, provenance={"notes": [f"{card.subject}: {note}" for note in notes]})
 
-
-def _never_ran(suites: list["Element"]) -> Iterator[Outcome]:
-    flat = (suite for suite in suites if suite.find("testsuite") is None)
-    is_short = any(int(suite.get("tests", 0)) > len(suite.findall("testcase")) for suite in flat)
-    # pytest counts subtests that it does not list.
-    if is_short and not any(suite.get("name") == "pytest" for suite in suites):
-        yield unfinished("tests are counted, and not listed")
-    if any(suite.find("error") is not None for suite in suites):
-        yield unfinished("a suite could not be run")
-
-
-def _parsed(data: bytes) -> "Element":
-    from defusedxml import DefusedXmlException, ElementTree
-
-    try:
-        root: Element = ElementTree.fromstring(data)
-    except DefusedXmlException:
-        raise BadInput("declares XML entities, which no test report needs") from None
-    except ElementTree.ParseError as error:
-        raise BadInput(f"is not valid XML: {error}") from None
-    return root
-
-
-def _name(case: "Element", is_promptfoo: bool) -> str:
-    if is_promptfoo:
-        return re.sub(r"^test \d+: ", "", case.get("name", ""))
-    return "::".join(filter(None, (case.get("classname"), case.get("name"))))
-
-
-def _badness(outcome: Outcome) -> int:
-    return _WORST_FIRST.index(outcome.status)
-
-
-def _outcome(name: str, case: "Element") -> Outcome:
-    # pytest leaves a test that it was interrupted in without a name.
-    if not name:
-        return unfinished("the run was interrupted")
-    status = Status.SKIPPED if case.get("status") in ("notrun", "disabled") else Status.PASSED
-    found = [Outcome(name, status)]
-    for child in (child for child in case if child.tag in _TAGS):
-        message = one_line(child.get("message", ""))
-        found.append(
-            Outcome(
-                name, Status.PENDING if message in _NOT_TESTS else _TAGS[child.tag], detail=message
-            )
-        )
-    return min(found, key=_badness)
+    @classmethod
+    def aligned(
+        cls, card: Scorecard, base: Scorecard | None, policy: Policy
+    ) -> tuple[Scorecard, Scorecard | None]:
+        # A floor may stand beside an everyday rule. A claim such as `beats` needs the same tests.
+        comparing = [rule for rule in policy.rules if rule.needs_baseline and not rule.guard]
+        is_everyday = bool(comparing) and all(rule.everyday for rule in comparing)
+        if base is None or base.pending or not is_everyday:
+            return card, base
+        return card, with_added_tests(base, card)
