@@ -48,6 +48,6 @@ class JUnit(Foreign):
         # A floor may stand beside an everyday rule. A claim such as `beats` needs the same tests.
         comparing = [rule for rule in policy.rules if rule.needs_baseline and not rule.guard]
         is_everyday = bool(comparing) and all(rule.everyday for rule in comparing)
-        if base is None or base.pending or not is_everyday:
+        if base is None or not is_everyday:
             return card, base
         return card, with_added_tests(base, card)

@@ -257,7 +257,7 @@ def test_a_missing_or_a_red_added_test_can_be_waived():
     assert verdict(suite(cases("PPF")), base, waivers={"t2": "known"})
 
 
-def test_what_an_unfinished_baseline_lacks_was_not_added():
+def test_an_unfinished_baseline_is_still_refused():
     assert verdict(suite(cases("PF")), suite(cases("P"), totals='tests="2"')).verdict == "refused"
 
 
