@@ -115,10 +115,12 @@ def _terms(definition: Definition, conditions: Iterable[str]) -> dict[str, objec
 def _require_same_cases(card: Scorecard, base: Scorecard) -> None:
     key = attrgetter("id", "repeat")
     if card.cases != base.cases or any(map(ne, map(key, card.outcomes), map(key, base.outcomes))):
+        advice = "Run both on the same cases, to the end."
+        if base.change and base.change.removed:
+            advice += " One that was removed or renamed on purpose needs a --waive 'ID=REASON'."
         raise Refused(
             f"the challenger has {count(card.cases)} and the baseline {base.cases:,}"
-            f"{_only_in(base, card, 'baseline')}{_only_in(card, base, 'challenger')}. "
-            "Run both on the same cases, to the end."
+            f"{_only_in(base, card, 'baseline')}{_only_in(card, base, 'challenger')}. {advice}"
         )
     other_content, skipped_once = [], []
     for ours, theirs in zip(card.outcomes, base.outcomes, strict=True):

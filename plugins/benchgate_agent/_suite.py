@@ -1,5 +1,6 @@
 """The suite. The jail's libraries are imported only when it runs."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
     from ._environment import Environment, Episode
 
 _STDERR_KEPT = 1000
+_OUTAGE = re.compile(
+    r"(?i)\b(429|50[0234]|529)\b|overloaded|rate.?limit|unavailable|retrying|connection.?(error|refused)"
+)
 
 
 def noop(episode: "Episode") -> None:
@@ -117,6 +121,10 @@ class AgentBench(Suite):
 def _attempted(episode: "Episode", subject: Ask, secrets: Collection[str]) -> Result:
     ended = subject(episode).value
     if ended and ended.stopped:
+        # One that spent its time waiting for a server has not tried and failed.
+        last_line = redact(ended.stderr, secrets).rpartition("\n")[2]
+        if ended.stopped.startswith("timed out") and _OUTAGE.search(last_line):
+            return Result(Status.ERROR, f"the agent {ended.stopped}, having said: {last_line}")
         return Result(False, f"the agent {ended.stopped}")
     reward = episode.reward()
     if reward or not ended or not ended.exit_code:

@@ -253,6 +253,7 @@ def test_a_missing_or_a_red_added_test_can_be_waived():
     base = suite(cases("PP"))
     renamed = suite(cases("P") + cases("P", "other"))
     assert verdict(renamed, base).verdict == "refused"
+    assert "--waive 'ID=REASON'" in verdict(renamed, base).checks[0].reason
     assert verdict(renamed, base, waivers={"t1": "renamed"})
     assert verdict(suite(cases("PPF")), base, waivers={"t2": "known"})
 

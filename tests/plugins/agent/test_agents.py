@@ -249,3 +249,9 @@ def test_a_task_may_ask_for_an_account(script, detail):
     outcome = attempt(shell(f"grep -q ANSWER.json && {FIX}; {script}"), cases)
     assert outcome.status == ("failed" if detail else "passed")
     assert detail in outcome.detail
+
+
+@pytest.mark.parametrize(("said", "status"), [("503, retrying", "error"), ("thinking", "failed")])
+def test_an_agent_that_waits_out_an_outage_has_not_failed(said, status):
+    agent = f"cmd:sh -c 'echo {said} >&2; sleep 9'"
+    assert benchgate.run("agent-bench", agent, task(), timeout=0.5).outcomes[0].status == status
