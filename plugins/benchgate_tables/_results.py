@@ -87,8 +87,8 @@ class ResultsTable(Reader):
 class _Results:
     def __init__(self) -> None:
         self.outcomes: list[Outcome] = []
-        # What a spreadsheet sums: whether `passed` is true, whatever `error` says.
-        self._ticks: list[bool] = []
+        # A spreadsheet sums these too: rows that say `passed`, but errored or were skipped.
+        self._overruled: set[int] = set()
         self._ids, self._unnamed = Ids(), Counter[str]()
         # The index of the first outcome under the last header, and after the last total.
         self._table_start = self._part_start = 0
@@ -97,8 +97,6 @@ class _Results:
     def add(self, row: Row) -> None:
         if row.is_first:
             self._table_start = self._part_start = len(self.outcomes)
-        said = row.cells.get("passed")
-        self._ticks.append(said is True or truth(str(said)) is True)
         if len(row.cells) == 2 and "id" in row.cells:
             self.outcomes.append(Outcome(self._ids.claim(row), _passed(row)))
             return
@@ -107,6 +105,8 @@ class _Results:
         if row.maybe_cut and status is Status.FAILED:
             # The missing cell could have been this case's error, or its `must_pass`.
             raise row.error("the file may have been cut off here; if it is whole, add a line end")
+        if status is not Status.PASSED and truth(str(row.cells.get("passed"))):
+            self._overruled.add(len(self.outcomes))
         detail = "" if len(error) < 20 and truth(error) else one_line(error)
         name, repeat = self._key(row, content)
         self.outcomes.append(
@@ -125,14 +125,16 @@ class _Results:
         self._unnamed[name] += 1
         return name, row.repeat if "repeat" in row.cells else self._unnamed[name] - 1
 
+    def _ticks(self, start: int) -> list[bool]:
+        rest = enumerate(self.outcomes[start:], start)
+        return [outcome.status is Status.PASSED or n in self._overruled for n, outcome in rest]
+
     def is_total(self, row: Row) -> bool:
         """Raises `BadInput` for a total that the rows above it do not come to."""
         figure, label = row.text("passed"), label_of(row)
         is_typed = label.lstrip(" *")[0].isupper()
-        starts = {0, self._table_start, self._part_start}
-        agrees = any(
-            _agrees(figure, self._ticks[start:], only_sum=not is_typed) for start in starts
-        )
+        starts = (self._part_start, self._table_start, 0)
+        agrees = any(_agrees(figure, self._ticks(start), only_sum=not is_typed) for start in starts)
         if agrees:
             self._part_start = len(self.outcomes)
             self.notes.append(f"In {row.path.name}, {row.place} is a total, and no case.")
@@ -140,7 +142,7 @@ class _Results:
         # It can then be a case of that name.
         if truth(figure) is False or (truth(figure) and not is_typed):
             return False
-        passed = sum(self._ticks[self._table_start :])
+        passed = sum(self._ticks(self._table_start))
         raise row.error(
             f"{label.strip()} is {figure}, but the rows above it hold {passed:,} passes of "
             f"{len(self.outcomes) - self._table_start:,}. Are some missing? Mend or remove it."
@@ -172,8 +174,9 @@ def _agrees(figure: str, ticks: list[bool], *, only_sum: bool) -> bool:
 def _passed(row: Row) -> Status:
     found = row.cells.get("passed")
     if type(found) is not bool:
-        word = row.required("passed")
+        word = found if type(found) is str and found else row.required("passed")
         if (found := truth(word)) is None:
+            word = row.required("passed")
             if status := _STATUSES.get(word.lower()):
                 return status
             raise row.error(f"`passed` must be true or false (or 1 or 0), not {quoted(word)}")

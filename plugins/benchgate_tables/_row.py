@@ -48,7 +48,9 @@ class Row:
         return self.raw(column).strip()
 
     def required(self, column: str) -> str:
-        if not (text := self.raw(column).strip()):
+        value: Any = self.cells.get(column)
+        is_plain = type(value) is str and value.isascii()
+        if not (text := value.strip() if is_plain else self.text(column)):
             raise self.error(f"`{column}` is empty")
         return text
 

@@ -1,6 +1,7 @@
 """One reader for every form of table, which is told from the content."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from benchgate import SIZE_LIMIT, BadInput, Source, cli
@@ -48,8 +49,9 @@ def rows(
     file: Path | Source, header: Header, is_total: Callable[[Row], bool] | None = None
 ) -> Iterator[Row]:
     source = file if isinstance(file, Source) else Source.named(file)
-    for each in _tables_in(source, header) if source.path.is_dir() else [source]:
-        yield from without_totals(_rows_of(each, header), is_total or _is_total)
+    tables = _tables_in(source, header) if source.path.is_dir() else [source]
+    parts = (without_totals(_rows_of(table, header), is_total or _is_total) for table in tables)
+    return chain.from_iterable(parts)
 
 
 def _is_total(row: Row) -> bool:

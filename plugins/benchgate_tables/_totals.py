@@ -37,8 +37,10 @@ def label_of(row: Row) -> str:
     """Its first filled cell, if that could head a total."""
     for cell in row.cells.values():
         if cell:
-            is_short = type(cell) is str and len(cell) < _LONGEST_LABEL
-            return cell if is_short and cell.strip(" :*").lower() in _LABELS else ""
+            # Most ids end in a digit, and are passed over at once.
+            if type(cell) is not str or cell[-1].isdigit() or len(cell) > _LONGEST_LABEL:
+                return ""
+            return cell if cell.strip(" :*").lower() in _LABELS else ""
     return ""
 
 
@@ -50,6 +52,9 @@ def without_totals(rows: Iterable[Row], is_total: Callable[[Row], bool]) -> Iter
     held: list[Row] = []
     for row in rows:
         label = label_of(row)
+        if not label and not held:
+            yield row
+            continue
         is_summary = bool(label) and _has_only_figures(row, label)
         if held and (row.is_first or not is_summary):
             yield from _cases_among(held, is_total, is_last=row.is_first)
