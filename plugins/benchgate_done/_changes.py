@@ -2,7 +2,7 @@
 
 import difflib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import PurePosixPath
 
@@ -10,6 +10,7 @@ from attrs import frozen
 
 from benchgate import blamed_on
 
+from ._data import DataFiles, data_unit
 from ._javascript import GRAMMARS, javascript_units
 from ._languages import READERS
 from ._lines import changed_lines
@@ -38,15 +39,19 @@ class Change:
 
 
 def changed_tests(
-    before: Mapping[str, bytes], after: Mapping[str, bytes], read: Read
+    before: Mapping[str, bytes], after: Mapping[str, bytes], read: Read, paths: Iterable[str] = ()
 ) -> list[Change]:
-    """Compare two sets of files by path. A file that is the same in both may be left out."""
+    """Compare two sets of files by path. A file that is the same in both may be left out.
+
+    `read` gives any file as it is now, and `paths` names those that were left out.
+    """
     read = cache(read)
     collection = Collection(read)
 
     def read_before(path: str) -> bytes | None:
         return before.get(path) if path in before or path in after else read(path)
 
+    data_files = DataFiles({*paths, *before}, read_before)
     old: list[Located] = []
     new: list[Located] = []
     by_lines: set[str] = set()
@@ -55,8 +60,8 @@ def changed_tests(
             continue
         try:
             with blamed_on(path):
-                then = _units(path, before.get(path), collection, read_before)
-                now = _units(path, after.get(path), collection, read)
+                then = _units(path, before.get(path), collection, data_files, read_before)
+                now = _units(path, after.get(path), collection, data_files, read)
         except (Unparsable, RecursionError):
             by_lines.add(path)
         else:
@@ -75,12 +80,16 @@ def changed_tests(
     return [_change(*each, seen) for each in found]
 
 
-def _units(name: str, data: bytes | None, collection: Collection, read: Read) -> list[Unit]:
+def _units(
+    name: str, data: bytes | None, collection: Collection, data_files: DataFiles, read: Read
+) -> list[Unit]:
     if data is None:
         return []
     path, text = PurePosixPath(name), text_of(data)
-    if (settings := settings_units(path, data, text)) is not None:
+    if (settings := settings_units(path, text)) is not None:
         return settings
+    if data_files.includes(path, text):
+        return [data_unit(path, data, text)]
     if len(data) > PARSE_LIMIT:
         raise Unparsable
     if path.suffix in GRAMMARS:
@@ -90,7 +99,7 @@ def _units(name: str, data: bytes | None, collection: Collection, read: Read) ->
     if path.suffix != ".py":
         raise Unparsable
     if collection.may_hold_tests(path):
-        runners = ["python", *["pytest"] * collection.collects(path)]
+        runners = ["python", *collection.runners(path)]
         return python_units(path, text, frozenset(runners), read)
     return python_units(path, text, frozenset(), read) if holds_helpers(path, text) else []
 
@@ -107,10 +116,12 @@ def _matched(
     for path, unit in new:
         spare[unit.name[-1:], unit.shape].append((path, unit))
 
+    occupied = {path for path, _ in new}
+
     def is_taken(path: str, unit: Unit, moved: bool) -> bool:
         twins = spare[unit.name[-1:], unit.shape]
-        # A file of settings acts where it stands.
-        can_move = bool(unit.name) or not unit.ambient
+        # A file of settings acts where it stands, and a copy of a data file excuses no edit to it.
+        can_move = bool(unit.name) or not (unit.ambient or path in occupied)
         for index, (there, twin) in enumerate(twins):
             if (there == path or (moved and can_move)) and unit.found_by <= twin.found_by:
                 kept.append(((path, unit), twins.pop(index)))

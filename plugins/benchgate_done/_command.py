@@ -17,6 +17,7 @@ from benchgate.text import count
 )
 @click.option("--criteria", type=cli.PATH, metavar="FILE", help="Owed by work that has no task.")
 @click.option("--answer", type=cli.PATH, metavar="FILE", help="Without it, prints one to fill in.")
+@click.option("--only", type=cli.PATH, metavar="FOLDER", help="Compare just this project's tests.")
 @click.option("--rule", "rules", metavar="NAME", multiple=True, help="all-met forbids `not_met`.")
 @cli.format_option
 @cli.card_option
@@ -26,6 +27,7 @@ def done_command(
     plans: tuple[Path, ...],
     criteria: Path | None,
     answer: Path | None,
+    only: Path | None,
     rules: tuple[str, ...],
     format_name: str | None,
     out: Path | None,
@@ -46,13 +48,16 @@ def done_command(
         if not checks.checklist(None, [plan]):
             cli.say(f"benchgate: {plan.path} declares no item.")
     given = checks.read_answer(Source(answer)) if answer else Answer()
-    found = _git.difference(base)
-    changes = checks.changed_tests(found.before, found.after, _git.read)
+    repository = _git.repository()
+    found = _git.difference(repository, base, only)
+    changes = checks.changed_tests(found.before, found.after, repository.read, found.paths)
     outcomes = checks.account(items, changes, given)
     differing = sum(
         found.before.get(p) != found.after.get(p) for p in {*found.before, *found.after}
     )
     detail = f"{count(differing, 'file')} differ{'s' * (differing == 1)} from {found.commit[:10]}"
+    if only:
+        detail += f", with --only {only}"
     compared = Outcome(COMPARED, Status.PASSED, detail=detail)
     card = Scorecard(
         SUITE,

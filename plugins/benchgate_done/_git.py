@@ -1,10 +1,12 @@
 """What differs between the merge base and the working tree, by commands that change nothing."""
 
 import io
+import os
 from pathlib import Path
 
 from attrs import frozen
 
+from benchgate import BadInput
 from benchgate_git import git, git_list, merge_base
 
 # No test is this large, and a data set that is must not be read into memory.
@@ -12,39 +14,65 @@ _LARGEST = 2**26
 
 
 @frozen
-class Difference:
-    """Paths are relative to the current folder, and those outside it are left out."""
+class Repository:
+    """Paths are relative to its top, wherever the command runs."""
 
+    top: Path
+
+    def read(self, path: str) -> bytes | None:
+        file = self.top / path
+        return file.read_bytes() if file.is_file() and file.stat().st_size <= _LARGEST else None
+
+    def listed(self, command: str, *arguments: str) -> list[str]:
+        return git_list(command, "-z", *arguments, folder=self.top)
+
+
+@frozen
+class Difference:
     commit: str
     before: dict[str, bytes]
     after: dict[str, bytes]
+    # Every file of the commit.
+    paths: list[str]
 
 
-def difference(base: str) -> Difference:
+def repository() -> Repository:
+    top = os.fsdecode(git("rev-parse", "--show-toplevel")).removesuffix("\n")
+    return Repository(Path(top).resolve())
+
+
+def difference(repo: Repository, base: str, only: Path | None) -> Difference:
     commit = merge_base(base)
     paths = {
         # Plumbing, since `git diff` rewrites the index.
-        *_listed("diff-index", "--name-only", "--relative", "--no-renames", commit, "--"),
-        *_listed("ls-files", "--others", "--exclude-standard"),
+        *repo.listed("diff-index", "--name-only", "--no-renames", commit, "--"),
+        *repo.listed("ls-files", "--others", "--exclude-standard"),
         # Those that git has been told to overlook.
         *(
             line[2:]
-            for line in _listed("ls-files", "-v")
-            if line[0] != "H" and Path(line[2:]).exists()
+            for line in repo.listed("ls-files", "-v")
+            if line[0] != "H" and (repo.top / line[2:]).exists()
         ),
     }
     blobs = {}
-    for line in _listed("ls-tree", "-r", commit):
+    for line in repo.listed("ls-tree", "-r", commit):
         about, _, path = line.partition("\t")
-        if path in paths and about.startswith("100"):
+        if about.startswith("100"):
             blobs[path] = about.split()[2]
-    after = {path: data for path in paths if (data := read(path)) is not None}
-    return Difference(commit, dict(zip(blobs, _contents(list(blobs.values())), strict=True)), after)
+    if only:
+        folder = only.resolve()
+        if not any((repo.top / path).is_relative_to(folder) for path in blobs):
+            raise BadInput(f"--only {only}: {commit[:10]} has no file there, so none is compared")
+        paths = {path for path in paths if _bears_on(folder, repo.top / path)}
+    old = sorted(paths & blobs.keys())
+    before = dict(zip(old, _contents([blobs[path] for path in old]), strict=True))
+    after = {path: data for path in paths if (data := repo.read(path)) is not None}
+    return Difference(commit, before, after, list(blobs))
 
 
-def read(path: str) -> bytes | None:
-    file = Path(path)
-    return file.read_bytes() if file.is_file() and file.stat().st_size <= _LARGEST else None
+def _bears_on(folder: Path, file: Path) -> bool:
+    """Settings, such as a conftest.py, act on the folders below them too."""
+    return file.is_relative_to(folder) or folder.is_relative_to(file.parent)
 
 
 def _contents(blobs: list[str]) -> list[bytes]:
@@ -52,7 +80,3 @@ def _contents(blobs: list[str]) -> list[bytes]:
         git("cat-file", "--batch", given="".join(f"{blob}\n" for blob in blobs).encode())
     )
     return [output.read(int(output.readline().split()[2]) + 1)[:-1] for _ in blobs]
-
-
-def _listed(command: str, *arguments: str) -> list[str]:
-    return git_list(command, "-z", *arguments)

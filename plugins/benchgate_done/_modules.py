@@ -102,9 +102,10 @@ class Module:
         return next((path for path in paths if self._read(str(path)) is not None), None)
 
     def _candidates(self, origin: str) -> Iterator[PurePosixPath]:
-        """A test's folder and those above it may all be on the path."""
+        """A test's folder and those above it, and a `src` in each, may all be on the path."""
         folders, level = list(self.path.parents), len(origin) - len(origin.lstrip("."))
-        for folder in folders[level - 1 : level] if level else [*folders, PurePosixPath("src")]:
+        sources = [folder / "src" for folder in folders]
+        for folder in folders[level - 1 : level] if level else [*folders, *sources]:
             if origin:
                 place = folder.joinpath(*origin.split("."))
                 yield from (PurePosixPath(f"{place}.py"), place / "__init__.py")

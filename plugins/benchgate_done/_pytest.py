@@ -4,6 +4,7 @@ import ast
 import configparser
 import re
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cache
@@ -50,30 +51,47 @@ class Collection:
     """By the project's settings as they are now. A change to those is owed a reason of its own."""
 
     def __init__(self, read: Read) -> None:
-        self._settings: dict[str, list[str]] = {}
-        for name in SETTINGS_FILES:
-            with suppress(Unparsable):
-                text = (read(name) or b"").decode(errors="replace")
-                self._settings = self._settings or settings_in(name, text)
+        self._settings_of = cache(lambda folder: _settings_of(folder, read))
         self._ignored_in = cache(lambda folder: _ignored_by_conftest(folder, read))
 
     def may_hold_tests(self, path: PurePosixPath) -> bool:
         """Generously: unittest and Django find test*.py."""
-        patterns = [*_FILES, "test*.py", *self._settings.get("python_files", [])]
+        patterns = [*_FILES, "test*.py"]
+        for folder in path.parents:
+            patterns += self._settings_of(folder).get("python_files", [])
         return any(map(path.match, patterns))
 
-    def collects(self, path: PurePosixPath) -> bool:
-        setting = self._settings.get
+    def runners(self, path: PurePosixPath) -> Iterator[str]:
+        """Each pytest that collects the file: the top's, and those of the projects around it."""
+        *folders, top = path.parents
+        if self._collects(top, path):
+            yield "pytest"
+        for project in filter(self._settings_of, folders):
+            if self._collects(project, path):
+                yield f"pytest in {project}"
+
+    def _collects(self, project: PurePosixPath, file: PurePosixPath) -> bool:
+        setting, path = self._settings_of(project).get, file.relative_to(project)
         options = " ".join(setting("addopts", []))
         ignored = re.findall(r"--ignore(?:-glob)?[= ](\S+)", options)
-        ignored += [pattern for folder in path.parents for pattern in self._ignored_in(folder)]
+        by_conftest = [pattern for folder in file.parents for pattern in self._ignored_in(folder)]
         skipped = setting("norecursedirs", _NOT_ENTERED)
         return (
             any(map(path.match, setting("python_files", _FILES)))
             and _under(path, setting("testpaths") or ["."])
             and not _under(path, ignored)
+            and not _under(file, by_conftest)
             and not any(folder.match(p) for folder in path.parents[:-1] for p in skipped)
         )
+
+
+def _settings_of(folder: PurePosixPath, read: Read) -> dict[str, list[str]]:
+    for name in SETTINGS_FILES:
+        text = (read(str(folder / name)) or b"").decode(errors="replace")
+        with suppress(Unparsable):
+            if settings := settings_in(name, text):
+                return settings
+    return {}
 
 
 def _under(path: PurePosixPath, patterns: list[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Files that hold no test, yet decide which run and what they expect."""
+"""Files that hold no test, yet decide which run."""
 
 import ast
 import json
@@ -25,28 +25,20 @@ _BUILD_LINES = re.compile(r"(?im)^.*(skip|exclude|include|enabled|filter|ignoreF
 _TEST_PLUGINS = re.compile(
     r"(?s)<artifactId>maven-(?:surefire|failsafe)-plugin<.*?</plugin>|<(?:skipTests|maven\.test\.[\w.]+)>\w*"
 )
-_DATA_FOLDERS = {"fixtures", "__fixtures__", "testdata", "__snapshots__", "snapshots", "golden"}
-_DATA_AMONG_TESTS = re.compile(r"(^|/)tests?/(.+/)?(data|resources|expected|samples)/")
 _TOX_COMMANDS = re.compile(r"(?m)^commands *=.*(?:\n[ \t].*)*")
 
 
-def settings_units(path: PurePosixPath, data: bytes, text: str) -> list[Unit] | None:
+def settings_units(path: PurePosixPath, text: str) -> list[Unit] | None:
     """None if it is not such a file."""
     try:
         found = _deciding(path, text)
     except (Unparsable, ValueError, AttributeError, TypeError):
         found = text.split(), text
-    if found is not None:
-        meaning, source = found
-        own = [Unit((), digest(repr(meaning)), source, False, ambient=True)] if meaning else []
-        return own + [Unit((name,), name, f"builds {name}", False) for name in _parts(path, text)]
-    is_data = path.suffix != ".py" and _DATA_AMONG_TESTS.search(str(path))
-    if _DATA_FOLDERS.isdisjoint(path.parts[:-1]) and not is_data:
+    if found is None:
         return None
-    content = data.replace(b"\r\n", b"\n")
-    with suppress(ValueError):
-        content = repr(json.loads(text)).encode() if path.suffix == ".json" else content
-    return [Unit((), digest(content), f"({len(data):,} bytes)" if "\0" in text else text, False)]
+    meaning, source = found
+    own = [Unit((), digest(repr(meaning)), source, False, ambient=True)] if meaning else []
+    return own + [Unit((name,), name, f"builds {name}", False) for name in _parts(path, text)]
 
 
 def _parts(path: PurePosixPath, text: str) -> list[str]:

@@ -308,10 +308,45 @@ def test_a_nested_project_with_odd_names_and_an_untouched_index(cli, monkeypatch
     Path("my prøject/test_same.py").touch()
     index = (tmp_path / ".git/index").read_bytes()
     monkeypatch.chdir("my prøject")
-    [owed] = cli("done", "--base", "main").json["changed_tests"]
-    assert owed["test"] == "tests/test_ü b.py::test_größe"
-    assert answered(cli, owed["test"]).code == 0
+    [owed] = cli("done", "--base", "main", "--only", ".").json["changed_tests"]
+    assert owed["test"] == f"{ours}::test_größe"
+    assert answered(cli, "tests/test_ü b.py::test_größe").code == 1
+    assert answered(cli, "tests/test_ü b.py::test_größe", f"{theirs}::test_größe").code == 0
     assert (tmp_path / ".git/index").read_bytes() == index
+
+
+def owed_here(cli, *options):
+    return [each["test"] for each in cli("done", "--base", "main", *options).json["changed_tests"]]
+
+
+@pytest.mark.parametrize("folder", [".", "src", "tests"])
+def test_the_whole_repository_is_seen_from_any_folder(cli, weakened, monkeypatch, folder):
+    write("src/app.py", "")
+    monkeypatch.chdir(folder)
+    assert owed_here(cli) == [f"{PY}::TestCart::test_empty"]
+
+
+def test_only_keeps_the_settings_above_and_refuses_a_folder_with_nothing(cli, weakened):
+    write("conftest.py", "collect_ignore = ['tests']")
+    assert "conftest.py" in owed_here(cli, "--only", "tests")
+    ran = cli("done", "--base", "main", "--only", "tets")
+    assert (ran.code, "has no file there" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize(("to", "is_owed"), [("checks/unit", False), ("attic", True)])
+def test_a_project_in_a_subfolder_has_its_own_settings(cli, to, is_owed):
+    write("shop/pytest.ini", "[pytest]\ntestpaths = checks\npython_files = check_*.py")
+    test = write("shop/checks/check_a.py", "def test_it(): assert 1")
+    commit()
+    write(f"shop/{to}/check_a.py", test.read_text()), test.unlink()
+    assert owed_here(cli) == ["shop/checks/check_a.py::test_it"] * is_owed
+
+
+def test_data_that_an_untouched_test_names(cli):
+    write(PY, "CASES = load('data/rows.csv')"), write("data/rows.csv", "1\n2\n")
+    commit()
+    write("data/rows.csv", "1\n")
+    assert owed_here(cli) == ["data/rows.csv"]
 
 
 def test_what_git_cannot_answer_is_a_clear_error(cli, monkeypatch, tmp_path):

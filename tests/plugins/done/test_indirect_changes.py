@@ -202,6 +202,50 @@ def test_files_that_act_on_other_files_tests(path, before, after, is_owed):
     assert bool(owed({} if before is None else {path: before}, {path: after})) == is_owed
 
 
+@pytest.mark.parametrize(
+    ("path", "is_owed"),
+    [
+        ("tests/cases.json", True),
+        ("tests/expected.txt", True),
+        ("tests/cli/help.md", True),
+        ("tests/cli/stdout", True),
+        ("shop/e2e/home.png", True),
+        ("src/__tests__/rows.yaml", True),
+        ("pkg/render.golden", True),
+        ("tests/fixtures/site/README.md", True),
+        ("named.json", True),
+        ("unnamed.json", False),
+        ("src/app/named.json", False),
+        ("config.json", False),
+        ("tests/README.md", False),
+        ("tests/fixtures/README.md", False),
+        ("tests/requirements.txt", False),
+        ("tests/.gitignore", False),
+        ("tests/cart_spec.rb", False),
+    ],
+)
+def test_the_data_of_tests(path, is_owed):
+    tests = {A: "def test_it(): assert load('named.json', 'config.json')"}
+    for edit in ("[1]", None):
+        now = {A: tests[A].encode()} | ({path: edit.encode()} if edit else {})
+        found = changed_tests({A: now[A], path: b"[1, 2]"}, now, now.get)
+        assert [change.id for change in found] == [path] * is_owed
+    assert owed(tests, {path: "[1]"}) == set()
+
+
+@pytest.mark.parametrize(
+    ("edits", "is_owed"),
+    [
+        ({"tests/a.json": None, "tests/cases/a.json": "[1, 2]"}, False),
+        ({"tests/a.json": None, "tests/a.json.off": "[1, 2]"}, True),
+        ({"tests/a.txt": None, "tests/a.off": "1 2"}, True),
+        ({"tests/a.json": "[1]", "tests/old.json": "[1, 2]"}, True),
+    ],
+)
+def test_data_may_move_but_not_hide(edits, is_owed):
+    assert bool(owed({"tests/a.json": "[1, 2]", "tests/a.txt": "1 2"}, edits)) == is_owed
+
+
 SHELL = 'set -eu\nrun\n[ "$out" = 3 ] || exit 1\n'
 
 
