@@ -15,14 +15,22 @@ from benchgate import BadInput, Source, SubjectError, redactor
 from benchgate.text import one_line, quoted, redact
 from benchgate_process import Child, split_command
 
-from ._registry import SECONDS, Instrument, Metric
-from .rows import Kind, Side, State
+from ._registry import Instrument, Metric
+from .rows import SECONDS, Kind, Side, State
 
 _GREP = re.compile(r"([efz]?grep|rg|git grep) ")
 _GREP_ADVICE = (
     "exit code 1 after printing 0, as `grep -c` does when nothing matches. "
     "If so, write `grep -c ... || test $? = 1` in the script"
 )
+_NOT_FOUND = re.compile(
+    r"no such file|: not found$|\b(command|file|directory|folder|path) (was )?not found"
+    r"|\b(file|directory|folder|path)\b.* does(n't| not) exist|no module named|no files matching"
+    r"|can(not|'t) (open file|find (module|the (file|path)))|no matches found",
+    re.IGNORECASE,
+)
+# What a program says as it goes on without a locale, a library or a setting that is optional.
+_OPTIONAL = re.compile(r"setlocale|dlerror|using (the )?default", re.IGNORECASE)
 
 
 @frozen
@@ -90,13 +98,17 @@ def _once(metric: Metric, station: Station) -> float:
         output, code = child.read_all(metric.timeout)
         seconds = time.perf_counter() - started
     # Redaction comes first, since a secret that is cut or escaped is no longer found.
-    complaint = _last_line(redact(child.stderr.decode(errors="replace")))
+    stderr = redact(child.stderr.decode(errors="replace"))
+    complaint = _last_line(stderr)
     if (code, output.strip(), complaint) == (1, b"0", "") and not metric.time:
         # This is how `grep -c` counts nothing. Within a script, something else may have failed.
         if not _GREP.match(shlex.join([Path(argv[0]).name, *argv[1:]])):
             raise SubjectError(_GREP_ADVICE)
     elif code:
         raise SubjectError(f"exit code {code}: {complaint}".removesuffix(": "))
+    # A pipeline exits as its last command does, and `wc -l` counts a failed search as 0.
+    if missing := _not_found(stderr):
+        raise SubjectError(f"exit code 0, but something was not found: {missing}")
     if metric.time:
         return seconds * SECONDS[metric.unit]
     printed = output.decode(errors="replace")
@@ -108,6 +120,11 @@ def _once(metric: Metric, station: Station) -> float:
         last = _last_line(redact(printed))
         raise SubjectError(f"its last line is {quoted(last)}, and not a finite number")
     return number
+
+
+def _not_found(stderr: str) -> str | None:
+    lines = filter(_NOT_FOUND.search, stderr.splitlines())
+    return next((line for line in lines if not _OPTIONAL.search(line)), None)
 
 
 def _last_line(text: str) -> str:

@@ -13,9 +13,8 @@ from attrs import asdict, frozen
 from benchgate import BadInput, Source, blamed_on, cli, digest, structure
 from benchgate_gates import Config
 
-from .rows import TOLERANCE, Better, Kind, tolerance_of
+from .rows import SECONDS, TOLERANCE, Better, Kind, tolerance_of
 
-SECONDS = {"s": 1, "ms": 1e3, "us": 1e6, "µs": 1e6}
 _RUNS = {Kind.MEASUREMENT: 15, Kind.COUNT: 3}
 _RUNS_A_SCRIPT = re.compile(r"(.*/)?(python[\d.]*|sh|bash|node|ruby|perl|uv|poetry|npx|tsx)|run")
 _MOST_RUNS = 10_000

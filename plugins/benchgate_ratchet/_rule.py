@@ -14,7 +14,7 @@ from benchgate.text import count, percent, some
 from benchgate.units import exact
 
 from ._slide import false_alarm, slide, suspicion
-from .rows import Kind, Row, Side, Standing, State, rows_of, tolerance_of
+from .rows import SECONDS, Kind, Row, Side, Standing, State, rows_of, tolerance_of
 
 _MOST_PICTURES = 40
 _ASK_A_REVIEWER = "have a reviewer give --waive ROW=REASON"
@@ -36,6 +36,8 @@ class Finding:
     fate: Fate
     why: str = ""
     false_alarm: float = 0
+    # What would settle it, if it is unclear.
+    remedy: str = "take more runs"
 
 
 class Ratchet(Rule):
@@ -63,7 +65,8 @@ class Ratchet(Rule):
             return self.fails(f"{reasons}. {advice}{noise}", sections=sections)
         if unclear := named[Fate.UNCLEAR]:
             reasons = some([f"{name} ({findings[name].why})" for name in unclear], 5)
-            advice = f"Take more runs, or {_ASK_A_REVIEWER}."
+            remedies = " and ".join(sorted({findings[name].remedy for name in unclear}))
+            advice = f"{remedies.capitalize()}, or {_ASK_A_REVIEWER}."
             return self.doubts(f"{reasons}. {advice}", sections=sections)
         if not named[Fate.HOLDS] and not named[Fate.WAIVED]:
             remedy = _ASK_A_REVIEWER if in_turns else "use measure --against"
@@ -135,7 +138,7 @@ def _against(row: Row, main: Row, asked: Fraction | None, *, redefined: bool) ->
     if row.ours.state is not State.MEASURED and main.ours.state is State.MEASURED:
         return Finding(Fate.FAILS, "our value has disappeared")
     if redefined:
-        return Finding(Fate.NEUTRAL, "its definition changed")
+        return _redefined(row, main, asked)
     if not row.is_sound(row.ours) or not main.is_sound(main.ours):
         return Finding(Fate.NEUTRAL, "main has no value")
     if row.rival.state is State.ABSENT and main.rival.state is State.MEASURED:
@@ -152,6 +155,29 @@ def _against(row: Row, main: Row, asked: Fraction | None, *, redefined: bool) ->
         loosened = f"from {percent(main.tolerance)} to {percent(row.tolerance)}"
         return Finding(Fate.HOLDS, f"once merged, its tolerance goes {loosened}", chance)
     return Finding(Fate.HOLDS, "", chance)
+
+
+def _redefined(row: Row, main: Row, asked: Fraction | None) -> Finding:
+    """Two stored runs cannot tell whether the edit or the code has made the value worse."""
+    neutral = Finding(Fate.NEUTRAL, "its definition changed")
+    # Main measured in turns, by the same definition, can tell.
+    if row.main and row.is_sound(row.main):
+        return neutral
+    if not row.is_sound(row.ours) or not main.is_sound(main.ours):
+        return neutral
+    ours, tolerance = _in_terms_of(main, row), _tolerance(row, main, asked)
+    if how := slide(ours, main.ours, tolerance) or suspicion(ours, main.ours, tolerance):
+        return Finding(Fate.UNCLEAR, f"{neutral.why}, and {how}", remedy="use measure --against")
+    return neutral
+
+
+def _in_terms_of(main: Row, row: Row) -> Row:
+    """Our runs in main's unit of time and its direction."""
+    runs = row.ours.runs
+    if row.unit != main.unit and {row.unit, main.unit} <= SECONDS.keys():
+        scale = exact(SECONDS[main.unit]) / exact(SECONDS[row.unit])
+        runs = tuple(float(exact(run) * scale) for run in runs)
+    return evolve(row, ours=evolve(row.ours, runs=runs), better=main.better)
 
 
 def _tolerance(row: Row, main: Row, asked: Fraction | None) -> Fraction:

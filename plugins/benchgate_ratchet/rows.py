@@ -13,6 +13,7 @@ from benchgate.units import exact
 
 SUITE = "ratchet"
 TOLERANCE = 0.25
+SECONDS = {"s": 1, "ms": 1e3, "us": 1e6, "µs": 1e6}
 
 
 class Kind(StrEnum):

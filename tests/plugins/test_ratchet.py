@@ -79,7 +79,7 @@ def test_a_rows_verdict(one, verdict):
         (row("instrument error", definition="new"), row(MAIN), "fail"),
         (row("absent", definition="new"), row(MAIN), "fail"),
         (row("unsupported", definition="new"), row(MAIN), "fail"),
-        (row([900] * 5, definition="new"), row(MAIN), "inconclusive"),
+        (row(MAIN, definition="new"), row(MAIN), "inconclusive"),
         (row("missing a secret"), row(MAIN), "inconclusive"),
         (row("no preview"), row(MAIN), "inconclusive"),
         (row(MAIN), row("no preview"), "inconclusive"),
@@ -90,6 +90,33 @@ def test_the_ratchet(new, main, answer):
     assert judge(rows(r=new), rows(r=main)).verdict == answer
     beside = judge(rows(r=new, s=row([1]), fresh=row([1])), rows(r=main, s=row([1])))
     assert beside.verdict == answer.replace("inconclusive", "pass")
+
+
+@pytest.mark.parametrize(
+    ("new", "main", "answer"),
+    [
+        (row([2, 2], kind="count"), row([1, 1], kind="count"), "inconclusive"),
+        (row([1, 1], kind="count"), row([1, 1], kind="count"), "pass"),
+        (row([900] * 5), row(MAIN), "inconclusive"),
+        (row([130] * 5), row(MAIN), "pass"),
+        (row([10] * 5), row([1, 1, 1, 1, 99]), "inconclusive"),
+        (row([900] * 5, better="higher"), row(MAIN), "inconclusive"),
+        (row([0.9] * 5, unit="s"), row(MAIN), "inconclusive"),
+        (row([130_000] * 5, unit="us"), row(MAIN), "pass"),
+        (row([900] * 5), row("no preview"), "pass"),
+    ],
+)
+def test_a_redefined_row_that_is_worse_is_no_part_of_a_pass(new, main, answer):
+    cards = rows(r=evolve(new, digest="new"), s=row([1])), rows(r=main, s=row([1]))
+    verdict = judge(*cards)
+    assert verdict.verdict == answer
+    advice = "Use measure --against, or have a reviewer give --waive"
+    assert (advice if answer == "inconclusive" else "neutral: 1") in verdict.checks[0].reason
+    assert judge(*cards, waivers={"r": "It counts more now."})
+
+
+def test_main_measured_in_turns_settles_a_redefined_row():
+    assert judge(rows(r=row([9], definition="new", main=side([9]))), rows(r=row([1])))
 
 
 def test_a_change_may_mend_a_row_that_main_could_not_measure():
@@ -431,6 +458,26 @@ def test_a_count_may_reach_zero_under_grep(cli, command, code, message):
     write("app.py", ""), Path("gone.py").unlink()
     ran = cli("measure", "--against", "main")
     assert (ran.code, message in ran.said) == (code, True)
+
+
+@pytest.mark.parametrize(
+    ("script", "is_error"),
+    [
+        ("grep -r TODO gone | wc -l", True),
+        ("find gone -name '*.py' | wc -l; echo finished >&2", True),
+        ("no-such-linter . | wc -l", True),
+        ("bash -c no-such-linter | wc -l", True),
+        (f"{PYTHON} -m no_such_linter | wc -l", True),
+        ("echo 'GET /a: 404 Not Found' >&2; echo 0", False),
+        ("echo 'sh: warning: setlocale: No such file or directory' >&2; echo 0", False),
+        ("cat optional 2>/dev/null | wc -l", False),
+    ],
+)
+def test_an_instrument_that_did_not_find_something_has_measured_nothing(cli, script, is_error):
+    write("count.sh", script)
+    found = measured(cli, "command = 'sh count.sh'\nruns = 1")
+    assert found.status is (Status.ERROR if is_error else Status.PASSED)
+    assert ("something was not found" in found.detail) == is_error
 
 
 def test_main_is_not_measured_with_a_program_that_the_change_built(cli, monkeypatch):
