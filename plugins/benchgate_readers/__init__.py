@@ -5,6 +5,7 @@ from benchgate import Reader, hookimpl
 
 @hookimpl
 def benchgate_readers() -> list[type[Reader]]:
+    from ._harbor import Harbor
     from ._inspect import Inspect
     from ._junit import JUnit
     from ._lm_eval import LmEval
@@ -12,4 +13,4 @@ def benchgate_readers() -> list[type[Reader]]:
     from ._swebench import SweBench
     from ._timings import Hyperfine, PytestBenchmark
 
-    return [Inspect, Promptfoo, LmEval, JUnit, SweBench, PytestBenchmark, Hyperfine]
+    return [Inspect, Promptfoo, LmEval, Harbor, JUnit, SweBench, PytestBenchmark, Hyperfine]

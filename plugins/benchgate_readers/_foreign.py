@@ -1,17 +1,25 @@
-"""What the readers share: choosing one part of a file, and turning scores into passes."""
+"""What the readers share: choosing one part of a file, turning scores into passes, and totals."""
 
 import json
 import math
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
+from weakref import WeakKeyDictionary
+
+from attrs import evolve
 
 from benchgate import BadInput, Definition, Outcome, Reader, Scorecard, Source, Status, blamed_on
 from benchgate.text import quoted, some
 from benchgate.units import exact
 
 _MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
+_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+# Several readers look at one file, which is parsed once.
+_PARSED: WeakKeyDictionary[Source, Any] = WeakKeyDictionary()
 
 
 class Foreign(Reader):
@@ -35,11 +43,59 @@ class Foreign(Reader):
         return Scorecard(self.name, text(subject), outcomes, definition)
 
 
+def recorded(
+    card: Scorecard, provenance: Mapping[str, Any], conditions: Mapping[str, Any] | None = None
+) -> Scorecard:
+    """The card, with what its file says of the run. What is empty in `provenance` is unknown."""
+    known = {key: value for key, value in provenance.items() if value}
+    definition = evolve(card.definition, conditions=conditions or {})
+    json.dumps([known, conditions], allow_nan=False, ensure_ascii=False).encode()
+    return evolve(card, definition=definition, provenance=known)
+
+
+def noting(card: Scorecard, note: str) -> Scorecard:
+    notes = [*card.provenance.get("notes", ()), note]
+    return evolve(card, provenance={**card.provenance, "notes": notes})
+
+
+def zoned(time: object) -> str | None:
+    """An ISO time, if it has a zone."""
+    with suppress(ValueError):
+        if (found := datetime.fromisoformat(str(time))).tzinfo:
+            return found.isoformat(timespec="seconds")
+    return None
+
+
+def parse(written: str | bytes) -> Any:
+    """JSON in which NaN is allowed, as others write it, but no key is given twice."""
+    return json.loads(written, object_pairs_hook=_object)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {quoted(key)} is given twice")
+    return members
+
+
+def parsed(source: Source) -> Any:
+    """The file as JSON, or `BadInput` that names it."""
+    if source not in _PARSED:
+        written = source.text
+        try:
+            _PARSED[source] = parse(written)
+        except ValueError as error:
+            raise BadInput(f"{source.path}: not valid JSON: {error}") from None
+        except RecursionError:
+            raise BadInput(f"{source.path}: its JSON is nested too deeply") from None
+    return _PARSED[source]
+
+
 def document(source: Source, *keys: str) -> Any:
-    """The file, if it is a JSON object with these keys. NaN is allowed, as others write it."""
-    with suppress(ValueError, RecursionError):
+    """The file, if it is a JSON object with these keys."""
+    with suppress(BadInput):
         if all(f'"{key}"' in source.text for key in keys):
-            found = json.loads(source.text)
+            found = parsed(source)
             return found if isinstance(found, dict) and found.keys() >= set(keys) else None
     return None
 
@@ -69,9 +125,19 @@ def threshold(source: Source) -> float | None:
         return float(exact(source.choices["threshold"])) if "threshold" in source.choices else None
 
 
-def scored(case: str, score: object, least: float | None) -> Status:
-    if not isinstance(score, int | float) or not math.isfinite(score):
-        raise BadInput(f"case {quoted(case)} has the score {quoted(score)}, which is not a number")
+def number(case: str, score: object) -> float:
+    """A score, which may be written as text. NaN if there is none."""
+    if score is None:
+        return math.nan
+    if isinstance(score, int | float | str):
+        with suppress(ValueError):
+            return float(_WORDS.get(str(score).strip().lower(), score))
+    raise BadInput(f"case {quoted(case)} has the score {quoted(score)}, which is not a number")
+
+
+def scored(case: str, score: float, least: float | None) -> Status:
+    if not math.isfinite(score):
+        return Status.ERROR
     if least is None and score not in (0, 1):
         raise BadInput(
             f"case {quoted(case)} has the partial score {score}. "
@@ -83,3 +149,16 @@ def scored(case: str, score: object, least: float | None) -> Status:
 def unfinished(why: str) -> Outcome:
     """Stands for cases that never ran, where the file cannot name them."""
     return Outcome(f"({text(why)})", Status.PENDING)
+
+
+def unaccounted(what: str, said: Any, found: int) -> Iterator[Outcome]:
+    """Keeps a file from passing if its own total, where it has one, is more than we found."""
+    if said is not None and said > found:
+        yield unfinished(f"its totals tell of {said:,} {what}, and it holds {found:,}")
+
+
+def overrated(said: Any, mean: float, cases: int) -> Iterator[Outcome]:
+    """Keeps a file from passing if its own mean score tells of a failure that we did not find."""
+    # Less than a whole case, to allow for rounding.
+    if isinstance(said, int | float) and (mean - said) * cases > 0.75:
+        yield unfinished(f"its totals give a mean of {said:.4g}, and its cases {mean:.4g}")

@@ -7,7 +7,7 @@ from benchgate import BadInput, Scorecard, Source, digest
 from benchgate.text import quoted
 from benchgate_ratchet.rows import Better, Kind, Row, Side, State, scorecard
 
-from ._foreign import Foreign, document, text
+from ._foreign import Foreign, document, recorded, text, zoned
 
 
 def _row(
@@ -36,11 +36,25 @@ class PytestBenchmark(Foreign):
         # The format has no version of its own.
         if str(report["version"]).partition(".")[0] not in ("3", "4", "5"):
             raise BadInput(f"is of version {quoted(report['version'])}, and 3 to 5 are known")
-        rows = (
-            _row(each["fullname"], each["stats"].get("data"), self.name, each["options"]["timer"])
-            for each in report["benchmarks"]
+        rows = [self._benchmark(each) for each in report["benchmarks"]]
+        origin = {"time": zoned(report.get("datetime"))}
+        # Outside a repository the id is a word, and there is no time.
+        if (commit := report.get("commit_info") or {}).get("time"):
+            origin |= {"commit": commit["id"], "dirty": commit.get("dirty")}
+        return recorded(scorecard(rows, source.path.name, {}), origin)
+
+    def _benchmark(self, entry: dict[str, Any]) -> tuple[str, str, Row]:
+        name, stats = entry["fullname"], entry["stats"]
+        if (seconds := stats.get("data")) is None:
+            raise BadInput(
+                f"{quoted(name)} has no raw rounds; add --benchmark-save-data to pytest's "
+                "options, or write the file with --benchmark-json"
+            )
+        rounds = stats.get("rounds", len(seconds))
+        fault = (
+            "" if rounds == len(seconds) else f"{len(seconds)} times for {quoted(rounds)} rounds"
         )
-        return scorecard(rows, source.path.name, {})
+        return _row(name, seconds, self.name, entry["options"]["timer"], fault=fault)
 
 
 class Hyperfine(Foreign):
@@ -63,9 +77,17 @@ class Hyperfine(Foreign):
             if all(scans) and len(set(scans)) == len(scans)
             else [r["command"] for r in results]
         )
-        rows = []
-        for name, result in zip(names, results, strict=True):
-            failures = [code for code in result["exit_codes"] if code != 0]
-            fault = f"exit code {quoted(failures[0])}" if failures else ""
-            rows.append(_row(name, result["times"], self.name, fault=fault))
+        rows = [
+            _row(name, result["times"], self.name, fault=_fault(result))
+            for name, result in zip(names, results, strict=True)
+        ]
         return scorecard(rows, source.path.name, {})
+
+
+def _fault(result: dict[str, Any]) -> str:
+    codes, times = result["exit_codes"], result["times"]
+    if failures := [code for code in codes if code != 0]:
+        return f"exit code {quoted(failures[0])}"
+    if len(codes) != len(times):
+        return f"{len(codes)} exit codes for {len(times)} times"
+    return ""
