@@ -67,6 +67,27 @@ def test_any_value_in_any_place(shared, name, data, odd):
 
 
 @pytest.mark.parametrize(
+    ("folder", "member"),
+    [
+        ("harbor/oracle", "result.json"),
+        ("harbor/oracle", "lock.json"),
+        ("harbor/oracle", "one__*/result.json"),
+        ("lm-eval/errors", "results_*"),
+    ],
+)
+@settings(max_examples=30)
+@given(data=st.data(), odd=st.sampled_from([*ODD_VALUES, GONE]))
+def test_any_value_in_any_file_of_a_folder(shared, folder, member, data, odd):
+    original = shared / "results" / folder
+    for file in original.rglob("*.json*"):
+        write("run" / file.relative_to(original), file.read_bytes())
+    whole, ways = document(file := min(original.glob(member)))
+    damaged = replaced(whole, data.draw(st.sampled_from(ways)), odd)
+    write("run" / file.relative_to(original), json.dumps(damaged).encode())
+    survives("run")
+
+
+@pytest.mark.parametrize(
     "name", ["inspect/errors.eval", "pytest/errors.xml", "lm-eval/errors/samples_*"]
 )
 @settings(max_examples=30)

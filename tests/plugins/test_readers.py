@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import zipfile
@@ -174,6 +175,40 @@ def test_timings_are_rows_of_the_ratchet(cli, results):
     shutil.copy(folder / "baseline.json", "again.json")
     assert cli("judge", "again.json", folder / "baseline.json").code == 0
     assert "disappeared" in cli("judge", folder / "errors.json", "again.json").said
+
+
+def test_timings_must_be_whole(cli, results):
+    timed = results / "pytest-benchmark/baseline.json"
+    ran = cli("judge", edited(timed, lambda d: d["benchmarks"][3]["stats"].pop("data")), timed)
+    assert (ran.code, "--benchmark-save-data" in ran.said) == (2, True)
+    assert load(edited(timed, lambda d: d["benchmarks"][3]["stats"]["data"].pop())).errors == 1
+    timed = results / "hyperfine/aborted.json"
+    assert load(edited(timed, lambda d: d["results"][0]["exit_codes"].pop())).errors == 1
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "inspect/errors.eval",
+        "inspect/errors.json",
+        "promptfoo/errors.json",
+        "lm-eval/errors",
+        "harbor/oracle",
+        "hyperfine/errors.json",
+        "pytest-benchmark/errors.json",
+        "../data/swebench-reports/baseline.eval.json",
+    ],
+)
+@pytest.mark.parametrize("encoding", [None, "utf-16"])
+def test_gzipped_files_and_members_of_folders_read_the_same(results, name, encoding):
+    original = results / name
+    for file in filter(Path.is_file, [original, *original.rglob("*")]):
+        is_text = encoding and file.suffix != ".eval"
+        data = file.read_text().encode(encoding) if is_text else file.read_bytes()
+        write(f"{file.relative_to(original.parent)}.gz", gzip.compress(data))
+    found, plain = load(original.name + ("" if original.is_dir() else ".gz")), load(original)
+    assert (found.outcomes, found.definition) == (plain.outcomes, plain.definition)
+    assert found.provenance == plain.provenance
 
 
 def test_bombs_are_refused():

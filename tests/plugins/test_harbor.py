@@ -1,0 +1,113 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from benchgate import BadInput, judge, load
+from helpers import write
+
+
+def trial(task, reward=1, error=None, agent="a", **more):
+    return {
+        "task_name": f"org/{task}",
+        "task_id": {"path": f"tasks/{task}"},
+        "task_checksum": task,
+        "config": {"agent": {"name": agent, "model_name": None}},
+        "verifier_result": {"rewards": reward if isinstance(reward, dict) else {"reward": reward}},
+        "exception_info": error and {"exception_type": error, "exception_message": "it broke"},
+    } | more
+
+
+def job(name, trials, terms=(), version="", **totals):
+    plan = []
+    for number, each in enumerate(trials):
+        write(f"{name}/{number}/result.json", json.dumps(each | {"trial_name": str(number)}))
+        task = {"name": each["task_checksum"], "digest": each["task_checksum"] + version}
+        plan.append({"task": task, "timeout_multiplier": 1.0} | each["config"] | dict(terms))
+    write(f"{name}/lock.json", json.dumps({"schema_version": 3, "harbor": {}, "trials": plan}))
+    usual = {"id": name, "finished_at": "2026-01-01", "n_total_trials": len(plan), "stats": {}}
+    write(f"{name}/result.json", json.dumps(usual | totals))
+    return Path(name)
+
+
+def verdict(new, base):
+    return judge(load(new), load(base), rules=["no-regressions"])
+
+
+def test_errors_stay_in_the_denominator_of_a_real_job(shared):
+    folder = shared / "results/harbor/oracle"
+    card = load(folder)
+    assert (card.cases, card.passed, card.errors) == (6, 4, 2)
+    assert [o.repeat for o in card.outcomes if o.id == "one"] == [0, 1]
+    assert card.provenance["time"] == "2027-01-01T03:46:01+00:00"
+    assert load(folder / "result.json") == card
+    assert judge(card, load(folder.with_name("nop"))).comparison.base_passed == 2
+
+
+@pytest.mark.parametrize(
+    ("result", "status"),
+    [
+        (trial("t", 0), "failed"),
+        (trial("t", 1, "AgentTimeoutError", reward_valid=True), "passed"),
+        (trial("t", 0, "AgentTimeoutError"), "failed"),
+        (trial("t", 0, "ApiRateLimitError", reward_valid=False), "error"),
+        (trial("t", 1, "ApiRateLimitError"), "error"),
+        (trial("t", step_results=[trial("t", 1, "ApiError")]), "error"),
+        (trial("t", verifier_result=None), "error"),
+        (trial("t", 0, "CancelledError", reward_valid=False), "pending"),
+    ],
+)
+def test_statuses(result, status):
+    assert [outcome.status for outcome in load(job("job", [result])).outcomes] == [status]
+
+
+def test_a_missing_trial_is_pending_and_an_unplanned_one_is_bad_input():
+    folder = job("job", [trial("t"), trial("t"), trial("u")])
+    shutil.move(folder / "1", "aside")
+    assert [o.status for o in load(folder).outcomes] == ["passed", "pending", "passed"]
+    shutil.copytree(folder / "2", folder / "again")
+    with pytest.raises(BadInput, match="more trials of 'u' than its lock"):
+        load(folder)
+
+
+@pytest.mark.parametrize(
+    "totals",
+    [
+        {"finished_at": None},
+        {"n_total_trials": 2},
+        {"stats": {"n_errored_trials": 1}},
+        {"stats": {"evals": {"a": {"reward_stats": {"reward": {"0.0": ["0"]}}}}}},
+    ],
+)
+@pytest.mark.parametrize("has_lock", [True, False])
+def test_totals_that_tell_of_more_stop_a_pass(totals, has_lock):
+    for more, passes in ({}, True), (totals, False):
+        folder = job("job", [trial("t")], **more)
+        if not has_lock:
+            (folder / "lock.json").unlink()
+        assert load(folder).meets(0.1) is passes
+
+
+def test_what_two_jobs_must_share():
+    trials = [trial("t", 0), trial("t", 1)]
+    base = job("base", trials)
+    assert verdict(job("new", trials[::-1], {"agent_timeout_multiplier": 1}), base)
+    for other, cause in (
+        (job("slow", trials, {"timeout_multiplier": 2}), "timeout_multiplier is 2.0 against 1.0"),
+        (job("edited", trials, version="2"), "t in its files"),
+        (shutil.copytree(base, "copy"), "one and the same run"),
+    ):
+        assert cause in verdict(other, base).checks[0].reason
+
+
+def test_rewards_and_agents_are_chosen_and_never_pooled(cli):
+    rewards = {"tests": 1, "style": 0.5}
+    folder = job("job", [trial("t", rewards), trial("t", rewards, agent="b")])
+    assert "needs one agent, and has 'a', 'b'" in cli("show", folder).said
+    assert "has 'tests', 'style'" in cli("show", "job#agent=a").said
+    assert load(folder, agent="a", reward="style", threshold=0.6).failed == 1
+    sides = ["job#agent=a", "job#agent=b", "--set", "reward=tests"]
+    assert cli("judge", *sides, "--rule", "no-regressions").code == 0
+    efforts = [trial("t", config={"agent": {"name": "a", "kwargs": {"effort": n}}}) for n in (1, 2)]
+    assert "needs one agent" in cli("show", job("efforts", efforts)).said
