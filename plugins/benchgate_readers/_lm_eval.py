@@ -125,7 +125,8 @@ def _sample(line: str, number: int) -> Sample:
         raise BadInput(f"line {number} of the samples is not JSON; was the file cut off?") from None
     replies = [reply for request in row.get("resps") or () for reply in request]
     return Sample(
-        text(row["doc_id"]),
+        # pandas writes a whole number with a point.
+        text(row["doc_id"]).removesuffix(".0"),
         row.get("filter", "none"),
         {name: row[name] for name in row["metrics"]},
         {"document": row["doc_hash"], "prompt": row["prompt_hash"], "target": row["target_hash"]},

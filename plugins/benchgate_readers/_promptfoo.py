@@ -163,9 +163,7 @@ def _status(row: dict[str, Any]) -> tuple[Status, str]:
 
 
 def _as_written(row: dict[str, Any]) -> Status:
-    if row["success"] is True and not row.get("failureReason"):
-        return Status.PASSED
-    return _REASONS[row["failureReason"]]
+    return Status.PASSED if row["success"] is True else _REASONS[row["failureReason"]]
 
 
 def _lists_its_tests(config: dict[str, Any]) -> bool:

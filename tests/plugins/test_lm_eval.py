@@ -28,7 +28,7 @@ def test_lower_is_better_is_found_under_any_name(name):
     folder = run("run", [1, 1], name=name, higher_is_better={"t": {"m": False}})
     shutil.copy(folder / f"samples_t_{TIME}.jsonl", folder / "renamed.jsonl")
     for path in folder, *folder.iterdir():
-        with pytest.raises(BadInput, match="lower is better"):
+        with pytest.raises(BadInput, match="for m lower is better"):
             load(path)
 
 
@@ -61,6 +61,10 @@ def test_a_metric_with_other_options_is_another_definition():
 def test_scores_may_be_text_and_a_missing_one_is_an_error():
     card = load(run("run", ["True", "0.0", float("nan"), None]))
     assert (card.passed, card.failed, card.errors) == (1, 1, 2)
+
+
+def test_a_doc_id_may_have_a_point():
+    assert load(run("run", [1], {"doc_id": 10.0})).outcomes[0].id == "10"
 
 
 def test_results_that_tell_of_a_failure_stop_a_pass():

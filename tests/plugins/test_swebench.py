@@ -29,7 +29,8 @@ def test_a_subset_is_judged_only_when_it_was_planned(cli, rest):
     assert (ran.code, "add the rule cases=10" in ran.said) == (3, True)
     ran = cli(*judge, "--rule", "cases=10")
     assert (ran.code, "the other 40 of 50 instances" in ran.said) == (0, True)
-    assert cli(*judge, "--rule", "cases=11").code == 3
+    ran = cli(*judge, "--rule", "cases=11")
+    assert (ran.code, "never ran 40 of its 50" in ran.said) == (3, True)
 
 
 @pytest.mark.parametrize("theirs", [IDS[1:11], IDS[:11], IDS[:9], IDS])
