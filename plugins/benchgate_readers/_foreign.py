@@ -47,7 +47,7 @@ def recorded(
     card: Scorecard, provenance: Mapping[str, Any], conditions: Mapping[str, Any] | None = None
 ) -> Scorecard:
     """The card, with what its file says of the run. What is empty in `provenance` is unknown."""
-    known = {key: value for key, value in provenance.items() if value}
+    known = {"planned": False} | {key: value for key, value in provenance.items() if value}
     definition = evolve(card.definition, conditions=conditions or {})
     json.dumps([known, conditions], allow_nan=False, ensure_ascii=False).encode()
     return evolve(card, definition=definition, provenance=known)
