@@ -1,5 +1,6 @@
 """What a suite's author relies on: the manual, the scaffold, the kit and the fixture."""
 
+import importlib
 import itertools
 import os
 import re
@@ -95,6 +96,30 @@ def test_every_hook_and_rule_is_documented():
     assert [
         rule for rule in benchgate.plugins().rules if not re.search(f"[` ]{rule}[`=]", manual)
     ] == []
+
+
+@pytest.mark.parametrize("part", ["", ".cli", ".stats", ".text", ".units", ".testing"])
+def test_the_reference_has_every_public_name_and_no_other(part):
+    module = importlib.import_module(f"benchgate{part}")
+    page = (ROOT / "docs/reference.md").read_text()
+    section = page.partition(f"\n## {module.__name__}\n")[2].partition("\n## ")[0]
+    first_cells = " ".join(re.findall(r"(?m)^\| (`.*?) \|", section))
+    listed = set(re.findall(r"(?:^| )`(\w+)", first_cells))
+    assert listed <= set(module.__all__)
+    assert set(module.__all__) <= set(re.findall(r"`(\w+)", section))
+
+
+def test_the_manuals_rule_reader_and_subject_work():
+    names = ["plurals.py", "lost.py", "ticks.py", "always.py"]
+    for name, block in zip(names, blocks("docs/plugins.md", "python"), strict=True):
+        write(name, block)
+    write("benchgate.toml", f"plugins = {names}")
+    write("new.txt", "# ticks\nok a\nbad b\n"), write("old.txt", "# ticks\nok a\nok b\n")
+    shell("benchgate run plurals --subject always:cats --out card.json")
+    assert benchgate.load("card.json").names(benchgate.Status.PASSED) == ["cat"]
+    judged = "benchgate judge new.txt old.txt --rule floor=50% --rule lost-at-most="
+    assert "loses 1" in shell(f"{judged}1")
+    assert "Look at the lost cases" in shell(f"! {judged}0")
 
 
 def test_the_manuals_links_lead_somewhere():

@@ -2,26 +2,30 @@
 
 from ._change import RELABELLED, Change
 from ._convert import configure, structure
-from ._errors import BadInput, Hopeless, Refused, SubjectError, blamed_on, explain
+from ._digest import digest
+from ._errors import BadInput, FatalError, Refused, blamed_on
 from ._evidence import units_of
-from ._files import SIZE_LIMIT, Source, write_text
-from ._hooks import Reader, Writer, hookimpl
-from ._identity import Identity
-from ._job import Executor, Job
+from ._failures import SubjectError, explain
+from ._files import SIZE_LIMIT, Source, unique_keys, write_text
+from ._hooks import Reader, Recorder, Writer, hookimpl
+from ._job import Executor, Job, Monitor
 from ._judge import describe, judge
 from ._metrics import with_metrics
-from ._pairing import Comparison, pair
+from ._origin import Origin, Shard
+from ._outcome import Outcome, Status, Usage
+from ._outdated import journal_path, vouch_for
+from ._pairing import Comparison, Evidence, pair
 from ._plain import plain
 from ._plan import Plan
 from ._policy import Policy
 from ._project import config_in, find_config
 from ._provenance import provenance
-from ._registry import plugins
+from ._registry import import_file, plugins
 from ._report import Report
-from ._rule import Rule, Trial
+from ._rule import RowRule, Rule, Trial
 from ._runner import Run, run
 from ._score import DEFAULT_TRUST, Score
-from ._scorecard import Definition, Outcome, Scorecard, Status, Usage, digest
+from ._scorecard import Definition, RowCard, Scorecard, rows_of
 from ._secrets import redactor
 from ._sections import Chart, Matrix, Ranges, Section, Table
 from ._store import dumps, load, loads, save
@@ -42,27 +46,33 @@ __all__ = [
     "Check",
     "Comparison",
     "Definition",
+    "Evidence",
     "Executor",
+    "FatalError",
     "Function",
-    "Hopeless",
-    "Identity",
     "Job",
     "Matrix",
+    "Monitor",
+    "Origin",
     "Outcome",
     "Plan",
     "Policy",
     "Prompt",
     "Ranges",
     "Reader",
+    "Recorder",
     "Refused",
     "Reply",
     "Report",
     "Result",
+    "RowCard",
+    "RowRule",
     "Rule",
     "Run",
     "Score",
     "Scorecard",
     "Section",
+    "Shard",
     "Source",
     "Spec",
     "Status",
@@ -83,6 +93,8 @@ __all__ = [
     "explain",
     "find_config",
     "hookimpl",
+    "import_file",
+    "journal_path",
     "judge",
     "load",
     "loads",
@@ -91,10 +103,13 @@ __all__ = [
     "plugins",
     "provenance",
     "redactor",
+    "rows_of",
     "run",
     "save",
     "structure",
+    "unique_keys",
     "units_of",
+    "vouch_for",
     "with_metrics",
     "within",
     "write_text",

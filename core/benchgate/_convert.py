@@ -37,8 +37,10 @@ def configure(kind: type[T], settings: Mapping[str, Any], root: Path) -> T:
     """Like `structure`, but a value may be text as typed after `--set`, and paths join `root`."""
     known = attrs.fields_dict(kind) if attrs.has(kind) else {}
     if strays := settings.keys() - known.keys():
-        hint = " To have settings, a suite must be an attrs class." * hasattr(kind, min(strays))
-        raise BadInput(unknown("setting", min(strays), known) + ("" if known else hint))
+        problem = unknown("setting", min(strays), known)
+        if not known and hasattr(kind, min(strays)):
+            problem += " To have settings, a suite must be an attrs class."
+        raise BadInput(problem)
     if not settings and all(field.default is not attrs.NOTHING for field in known.values()):
         return kind()
     return _structure(_converter(root), dict(settings), kind)

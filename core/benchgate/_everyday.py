@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from ._change import RELABELLED, Change
+from ._outcome import Status
 from ._policy import is_guard, rule_of
-from ._scorecard import Scorecard, Status
+from ._scorecard import Scorecard
 from ._verdict import Answer, Verdict
 from .text import count, points, some
 
@@ -25,7 +26,7 @@ def everyday_rules(base: Scorecard, waived: set[str], counts_only: bool) -> list
         return []
     left_out = base.change.new | waived
     mains = evolve(base, outcomes=(o for o in base.outcomes if o.id not in left_out))
-    rule = everyday_rule(base.change.everyday, int(mains.independent_cases), counts_only)
+    rule = everyday_rule(base.change.everyday, int(mains.effective_cases), counts_only)
     return [rule, *filter(is_guard, base.rules)]
 
 

@@ -16,7 +16,10 @@ class Grouped(Protocol):
 
 
 def units_of(cases: Sequence[Grouped], digests: Sequence[str | None]) -> list[str]:
-    """The name of each one's unit. Two groups that share a content are one."""
+    """The name of each one's unit of evidence. Two groups that share a content are one.
+
+    This is a union-find, in which `joined` leads from a unit to the one that it is part of.
+    """
     units = [f"case {case.id}" if case.group is None else f"group {case.group}" for case in cases]
     joined: dict[str, str] = {}
 
@@ -36,6 +39,9 @@ def units_of(cases: Sequence[Grouped], digests: Sequence[str | None]) -> list[st
     return list(map(root, units)) if joined else units
 
 
-def typical_size(units: Sequence[str]) -> float:
-    """The size of the unit that an outcome is in, on average: Σm² / Σm, Kish's design effect."""
+def design_effect(units: Sequence[str]) -> float:
+    """Σm² / Σm over the sizes m of the units: how many outcomes are worth one independent case.
+
+    This is Kish's (1965) design effect where the outcomes of a unit always agree, the worst case.
+    """
     return sum(size * size for size in Counter(units).values()) / max(len(units), 1)

@@ -33,7 +33,8 @@ class Source:
         found = re.fullmatch(r"(.+?)((?:#\w+=[^#]*)+)", str(name))
         if not found or Path(name).exists():
             return cls(name)
-        return cls(found[1], dict(pair.split("=", 1) for pair in found[2][1:].split("#")))
+        pairs = found[2].removeprefix("#").split("#")
+        return cls(found[1], dict(pair.split("=", 1) for pair in pairs))
 
     def taking_nan_for_null(self) -> Self:
         """The same file, as Python writes a table of pandas with blanks in it."""
@@ -42,6 +43,7 @@ class Source:
         return source
 
     def starts_with(self, magic: bytes) -> bool:
+        """False for a folder."""
         return not self.path.is_dir() and self.data.startswith(magic)
 
     @cached_property
@@ -76,6 +78,7 @@ class Source:
 
     @cached_property
     def text(self) -> str:
+        """Raises `BadInput` unless it is UTF-8 or UTF-16."""
         try:
             return self.data.decode(json.detect_encoding(self.data))
         except UnicodeDecodeError as error:
@@ -111,6 +114,7 @@ class Source:
 
     @cached_property
     def toml(self) -> dict[str, Any]:
+        """The file's tables."""
         import tomllib
 
         text = self.text
@@ -163,18 +167,21 @@ def _finite(token: str) -> float:
     return number
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook` for `json`, which by itself keeps the last of two equal keys."""
     if len(members := dict(pairs)) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"the key {quoted(key)} is given twice")
     return members
 
 
-_DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, object_pairs_hook=_object)
+_DECODER = json.JSONDecoder(
+    parse_float=_finite, parse_constant=_finite, object_pairs_hook=unique_keys
+)
 _NAN_DECODER = json.JSONDecoder(
     parse_float=_finite,
     parse_constant=lambda token: None if token == "NaN" else _finite(token),
-    object_pairs_hook=_object,
+    object_pairs_hook=unique_keys,
 )
 
 

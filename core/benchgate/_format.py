@@ -1,125 +1,41 @@
-"""The scorecard as JSON, which `scorecard.schema.json` describes too.
+"""A scorecard to and from JSON text."""
 
-This one edge uses msgspec, which reads a large card several times faster than json and cattrs.
-"""
-
+import math
 import sys
-from collections.abc import Mapping
-from operator import attrgetter
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import msgspec
 from attrs import evolve
 
 from ._change import Change
-from ._errors import BadInput
+from ._errors import BadInput, blamed_on
+from ._outcome import Outcome, Status
 from ._plain import plain
-from ._scorecard import Definition, Outcome, Scorecard, Status, Usage
+from ._scorecard import Definition, RowCard, Scorecard
 from ._secrets import holds_a_known_secret, redact
-from ._suite import Result
+from ._stored import VERSION, StoredCard, StoredDefinition, StoredOutcome, Versioned, upgraded
+from .text import count, quoted
 
-VERSION = 2
 _TOTALS = ("cases", "passed", "errors", "skipped")
 _encode = msgspec.json.Encoder().encode
-
-
-class _Versioned(msgspec.Struct):
-    version: int
-
-
-class _Definition(msgspec.Struct, forbid_unknown_fields=True):
-    version: str
-    settings: dict[str, Any]
-    digest: str
-    conditions: dict[str, Any] = msgspec.field(default_factory=dict)
-
-
-class _Outcome(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    """The fields of `Outcome`, in the same order."""
-
-    id: str
-    status: Status
-    repeat: int = 0
-    group: str | None = None
-    digest: str | None = None
-    detail: str = ""
-    values: dict[str, Any] = msgspec.field(default_factory=dict)
-    must_pass: bool = False
-    usage: Usage | None = None
-
-
-class _Change(msgspec.Struct, forbid_unknown_fields=True):
-    """The fields of `Change`."""
-
-    everyday: tuple[str, ...]
-    added: tuple[str, ...]
-    relabelled: dict[str, str]
-    reworded: dict[str, str]
-    removed: tuple[str, ...]
-
-
-class _Card(_Versioned, forbid_unknown_fields=True):
-    suite: str
-    subject: str
-    definition: _Definition
-    rules: tuple[str, ...]
-    guards: tuple[str, ...]
-    cases: int
-    passed: int
-    errors: int
-    skipped: int
-    metrics: dict[str, int | float]
-    provenance: dict[str, Any]
-    outcomes: list[_Outcome]
-    # Format 2 only adds keys, so this reads format 1 too.
-    change: _Change | None = None
-
-
-_fields = attrgetter(*_Outcome.__struct_fields__)
-
-
-class _Entry(msgspec.Struct, omit_defaults=True, gc=False):
-    """A line of a journal. Format 1 has a whole outcome there, whose other keys the plan holds."""
-
-    id: str
-    status: Status
-    repeat: int = 0
-    detail: str = ""
-    values: Mapping[str, Any] = msgspec.field(default_factory=dict)
-    usage: Usage | None = None
-    touched: Mapping[str, Mapping[str, str]] = msgspec.field(default_factory=dict)
-
-
-def encode_entry(name: str, repeat: int, status: Status, *result: Any) -> bytes:
-    return _encode(_Entry(name, status, repeat, *result)) + b"\n"
-
-
-def decode_entry(line: bytes) -> tuple[str, int, Result]:
-    try:
-        found = msgspec.json.decode(line, type=_Entry)
-    except msgspec.DecodeError as error:
-        raise BadInput(f"an outcome is damaged: {error}") from None
-    result = Result(found.status, found.detail, found.values, found.usage, touched=found.touched)
-    return found.id, found.repeat, result
 
 
 def decode(text: str) -> Scorecard:
     try:
         # First, since a newer format may differ in any other way.
-        version = msgspec.json.decode(text, type=_Versioned).version
+        version = msgspec.json.decode(text, type=Versioned).version
         if not 1 <= version <= VERSION:
             age = "newer than this release reads; upgrade benchgate" if version > 0 else "unknown"
             raise BadInput(f"version: format {version} is {age}")
-        stored = msgspec.json.decode(text, type=_Card)
+        stored = upgraded(msgspec.json.decode(text, type=StoredCard))
     except msgspec.DecodeError as error:
         raise BadInput(f"not a valid scorecard: {error}") from None
-    card = Scorecard(
+    kind = RowCard if stored.kind == "rows" else Scorecard
+    card = kind(
         stored.suite,
         stored.subject,
-        (Outcome(*fields) for fields in map(msgspec.structs.astuple, stored.outcomes)),
-        Definition(
-            stored.definition.version, stored.definition.settings, stored.definition.conditions
-        ),
+        _outcomes(stored),
+        _definition(stored.definition),
         stored.rules,
         stored.guards,
         stored.metrics,
@@ -129,10 +45,52 @@ def decode(text: str) -> Scorecard:
     for total in _TOTALS:
         if (stated := getattr(stored, total)) != (found := getattr(card, total)):
             raise BadInput(f"{total}: says {stated}, but the outcomes hold {found}; run it again")
-    _require_finite(card.metrics)
+    _require_numbers(card)
     if stored.definition.digest != card.definition.digest:
         raise BadInput("definition.digest: does not match the definition; run it again")
     return card
+
+
+def _definition(stored: StoredDefinition) -> Definition:
+    ranges = {} if stored.ranges is msgspec.UNSET else stored.ranges
+    return Definition(stored.version, stored.settings, stored.conditions, ranges)
+
+
+def _outcomes(stored: StoredCard) -> Iterator[Outcome]:
+    """This empties the stored list as it goes, so that a large card is never held twice."""
+    outcomes = stored.outcomes
+    timings = [None] * len(outcomes) if stored.timings is None else stored.timings
+    if len(timings) != len(outcomes):
+        raise BadInput(f"timings: has {len(timings):,}, for {count(len(outcomes), 'outcome')}")
+    outcomes.reverse()
+    for seconds in timings:
+        yield outcomes.pop().restored(seconds)
+
+
+def _require_numbers(card: Scorecard) -> None:
+    """Before writing too, since msgspec would write NaN as null, which could not be read back."""
+    _require_finite(card.metrics)
+    ranges = card.definition.ranges
+    for name, ends in ranges.items():
+        if ends[0] == ends[1] or not all(map(math.isfinite, ends)):
+            raise BadInput(f"the range of {quoted(name)} needs two different, finite ends")
+    for outcome in card.outcomes:
+        if outcome.scores or outcome.costs or outcome.seconds or outcome.status is None:
+            with blamed_on(f"outcome {quoted(outcome.name)}"):
+                _require_in_range(outcome, ranges)
+
+
+def _require_in_range(outcome: Outcome, ranges: Mapping[str, tuple[float, float]]) -> None:
+    if outcome.status is None and not outcome.scores:
+        raise BadInput("has neither a status nor a score")
+    for name, score in outcome.scores.items():
+        if name not in ranges:
+            raise BadInput(f"the score {quoted(name)} has no range in the definition")
+        if not min(ranges[name]) <= score <= max(ranges[name]):
+            raise BadInput(f"the score {quoted(name)} is {score}, which is outside its range")
+    for name, cost in [*outcome.costs.items(), ("seconds", outcome.seconds or 0)]:
+        if not 0 <= cost < math.inf:
+            raise BadInput(f"the cost {quoted(name)} is {cost}, and must be 0 or more, and finite")
 
 
 def _require_finite(metrics: Mapping[str, float]) -> None:
@@ -146,7 +104,10 @@ def encode(card: Scorecard) -> str:
     if not holds_a_known_secret(text) and all(redact(cause) == cause for cause in causes):
         return text
     # Field by field, since a weak password may spell a key, a status or a part of an id.
-    outcomes = (evolve(o, detail=redact(o.detail), values=plain(o.values)) for o in card.outcomes)
+    outcomes = (
+        evolve(o, detail=redact(o.detail), values=plain(o.values), tags=plain(o.tags))
+        for o in card.outcomes
+    )
     origin, definition = plain(card.provenance), card.definition
     definition = evolve(definition, settings=plain(definition.settings))
     return _encoded(
@@ -162,18 +123,19 @@ def encode(card: Scorecard) -> str:
 
 def _encoded(card: Scorecard) -> str:
     """One outcome a line, so that `diff` and `grep` work on it."""
-    # msgspec would write these as null, which no release could read back.
-    _require_finite(card.metrics)
+    _require_numbers(card)
     definition = card.definition
-    head = {
+    head: dict[str, object] = {
         "version": VERSION,
+        "kind": "rows" if isinstance(card, RowCard) else "cases",
         "suite": card.suite,
         "subject": card.subject,
-        "definition": _Definition(
+        "definition": StoredDefinition(
             definition.version,
             dict(definition.settings),
             definition.digest,
             dict(definition.conditions),
+            dict(definition.ranges) or msgspec.UNSET,
         ),
         "rules": card.rules,
         "guards": card.guards,
@@ -184,5 +146,10 @@ def _encoded(card: Scorecard) -> str:
     if card.change is not None:
         head["change"] = card.change
     top = msgspec.json.format(_encode(head)).removesuffix(b"\n}")
-    outcomes = b",\n    ".join(_encode(_Outcome(*_fields(outcome))) for outcome in card.outcomes)
-    return (b'%b,\n  "outcomes": [\n    %b\n  ]\n}\n' % (top, outcomes)).decode()
+    lines = b",\n    ".join(map(_encode, map(StoredOutcome.of, card.outcomes)))
+    parts = [top, b'  "outcomes": [\n    %b\n  ]' % lines]
+    # On a line of their own, so that the outcomes of two equal runs are the same bytes.
+    timings = [outcome.seconds for outcome in card.outcomes]
+    if timings.count(None) < len(timings):
+        parts.append(b'  "timings": %b' % _encode(timings))
+    return b",\n".join(parts).decode() + "\n}\n"

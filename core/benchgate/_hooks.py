@@ -1,8 +1,9 @@
 """The hooks. Each registers things, and is called when the first such thing is needed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pluggy
 
@@ -18,7 +19,7 @@ from ._verdict import Verdict
 if TYPE_CHECKING:
     import click
 
-    from ._policy import Policy
+    from ._runner import Run
 
 hookimpl = pluggy.HookimplMarker("benchgate")
 _hookspec = pluggy.HookspecMarker("benchgate")
@@ -34,14 +35,16 @@ class Reader(ABC):
     choices: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
-    def knows(self, source: Source) -> bool: ...
+    def knows(self, source: Source) -> bool:
+        """Whether this file is of its format. Every reader is asked about every file."""
 
     @abstractmethod
-    def read(self, source: Source) -> Scorecard: ...
+    def read(self, source: Source) -> Scorecard:
+        """Raise `BadInput`, with the place and the cause, if the file cannot be read whole."""
 
     @classmethod
     def aligned(
-        cls, card: Scorecard, base: Scorecard | None, policy: "Policy"
+        cls, card: Scorecard, base: Scorecard | None, rules: Sequence[Rule]
     ) -> tuple[Scorecard, Scorecard | None]:
         """Two cards of this reader's suite, as they are to be judged under these rules.
 
@@ -74,7 +77,25 @@ class Writer(ABC):
         """One document, for one verdict or for those of several gates."""
 
     @abstractmethod
-    def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str: ...
+    def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
+        """One document for a scorecard, with the sections that its suite draws."""
+
+
+class Recorder:
+    """Adds to every scorecard what the runner cannot know, such as the commit."""
+
+    name: ClassVar[str]
+
+    def provenance(self, root: Path) -> Mapping[str, Any]:
+        """Where the project in `root` stands. Two runs may differ in this."""
+        return {}
+
+    def conditions(self, suite: Suite, root: Path) -> Mapping[str, Any]:
+        """What two runs must share to be compared, beside the suite's own definition."""
+        return {}
+
+    def before(self, run: "Run") -> None:
+        """Called just before the subject is opened. It may add to `run.provenance`."""
 
 
 class Hooks:
@@ -106,6 +127,11 @@ class Hooks:
     @_hookspec
     def benchgate_executors(self) -> Iterable[type[Executor]]:
         """Values of `--executor`."""
+        return ()
+
+    @_hookspec
+    def benchgate_recorders(self) -> Iterable[type[Recorder]]:
+        """Sources of provenance, and of conditions that two runs must share."""
         return ()
 
     @_hookspec

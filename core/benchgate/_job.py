@@ -2,27 +2,44 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from typing import Any, ClassVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from ._errors import BadInput, Hopeless, NotAResult, SubjectError, explain
-from ._identity import DATA
-from ._journal import Appender
+from ._errors import BadInput, FatalError, NotAResult
+from ._failures import SubjectError, explain
+from ._outcome import Status, Usage
 from ._plain import plain
-from ._scorecard import Status, Usage
 from ._secrets import redactor
-from ._sources import declared
 from ._subject import Function, Spec, Subject
 from ._suite import Case, Reply, Result, Suite
-from ._touched import Touched
 from .text import one_line
 
 # How the detail of an error starts when the subject is not to blame.
 SCORER_BROKE = "the scorer broke"
+
+
+class Monitor:
+    """Watches a subject from within its own process. This one sees nothing."""
+
+    def __init__(self, job: "Job") -> None:
+        """Called before the subject is opened."""
+
+    def watching(self) -> AbstractContextManager[None]:
+        """The block within which the subject's own code runs, each time that it does."""
+        return nullcontext()
+
+    def opened(self) -> None:
+        """Called between opening the subject and its first case."""
+
+    def scored(self, case: Case, result: Result) -> Mapping[str, Any]:
+        """Called before the next case is asked. The runner gets this as `result.monitored`."""
+        return {}
+
+    def close(self) -> None:
+        """Release what was opened."""
 
 
 @frozen
@@ -36,10 +53,8 @@ class Job:
     timeout: float
     # What else makes the subject what it is: patterns of files, and `$NAME` for a variable.
     depends: tuple[str, ...] = ()
-    # Set by the runner: where each result goes before the next case is asked, and the files that
-    # the subject names, if what it touches is to be reported.
-    journal: Path | None = None
-    named: Sequence[Path] | None = None
+    # It is made in the process that opens the job.
+    monitor: Callable[["Job"], Monitor] = Monitor
 
     @property
     def is_imported(self) -> bool:
@@ -47,51 +62,46 @@ class Job:
         return issubclass(self.kind, Function) and isinstance(self.subject, Spec)
 
     @property
-    def is_watched(self) -> bool:
-        """Whether that code runs where we can see which files it opens."""
+    def needs_isolation(self) -> bool:
+        """Whether that code runs in the job's own process, and not in one that the suite starts."""
         return self.is_imported and not self.suite.keeps_time
 
     @property
     def usual_executor(self) -> str:
         """Code that we import could hang, or end our process with exit code 0: keep it apart."""
-        return "process" if self.is_watched else "inline"
-
-    def sources(self) -> list[str | bytes]:
-        """What the subject is made of, as far as can be told without running it."""
-        if not isinstance(self.subject, Spec):
-            return []
-        return [*self.kind.sources(self.subject), *declared(self.depends, self.subject.root)]
+        return "process" if self.needs_isolation else "inline"
 
     @contextmanager
     def open(self) -> Iterator[Callable[[Case], Result]]:
-        """Give a function that scores a case. Only Ctrl-C and `Hopeless` get past it."""
+        """Give a function that scores a case. Only Ctrl-C and `FatalError` get past it."""
         with ExitStack() as stack:
             yield _Scorer(self, stack).score
 
 
 class _Scorer:
+    """An open subject, and the suite that scores its answers."""
+
     def __init__(self, job: Job, stack: ExitStack) -> None:
         self._suite, self._process = job.suite, os.getpid()
-        root = job.subject.root if isinstance(job.subject, Spec) else Path()
-        watches = job.named is not None and job.is_watched
-        self._touched = Touched(root, job.named or (), audits=watches)
-        with self._touched:
+        self._monitor = stack.enter_context(closing(job.monitor(job)))
+        self._watching = self._monitor.watching
+        with self._watching():
             self._subject = stack.enter_context(closing(job.suite.open(job)))
         self._leave_if_forked()
-        self._touched.part = DATA
+        self._monitor.opened()
         if isinstance(self._subject, Function):
             self._subject.timeout = job.timeout
         self._variables = len(os.environ)
         redactor()
-        self._journal = stack.enter_context(closing(Appender(job.journal)))
 
     def score(self, case: Case) -> Result:
+        """The case's result, fit for a scorecard. An exception on either side is its `error`."""
         spent: list[Usage] = []
         raised: list[BaseException] = []
 
         def ask(*inputs: Any) -> Reply:
             try:
-                with self._touched:
+                with self._watching():
                     reply = self._subject.ask(case, *inputs)
             except BaseException as error:
                 self._leave_if_forked(error)
@@ -112,22 +122,24 @@ class _Scorer:
             status, detail = result.status, result.detail and str(result.detail)
             values = plain(result.values) if result.values else {}
             usage = result.usage or _total(spent)
-        except (KeyboardInterrupt, Hopeless):
+        except (KeyboardInterrupt, FatalError):
             raise
         except NotAResult as error:
-            raise Hopeless(
+            raise FatalError(
                 f"the scorer of {self._suite.name} is broken: {explain(error)}"
             ) from None
         except BaseException as error:
-            spent += [error.usage] if isinstance(error, SubjectError) and error.usage else []
+            if isinstance(error, SubjectError) and error.usage:
+                spent.append(error.usage)
             status, detail, values, usage = Status.ERROR, explain(error), {}, _total(spent)
             if not raised and not isinstance(error, SubjectError | BadInput):
                 detail = f"{SCORER_BROKE}: {detail}"
         self._leave_if_forked()
         detail = plain(one_line(detail)) if detail else ""
-        touched = self._touched.news()
-        is_kept = self._journal.add(case, status, detail, values, usage, touched)
-        return Result(status, detail, values, usage, touched=touched, is_journalled=is_kept)
+        result = Result(status, detail, values, usage)
+        if monitored := self._monitor.scored(case, result):
+            return Result(status, detail, values, usage, monitored=monitored)
+        return result
 
     def _learn_secrets(self) -> None:
         """A subject may put its keys in the environment, as from a .env file."""
@@ -159,6 +171,5 @@ class Executor(ABC):
 def _total(spent: list[Usage]) -> Usage | None:
     if not spent:
         return None
-    inputs, outputs = sum(u.input_tokens for u in spent), sum(u.output_tokens for u in spent)
-    models = sorted({plain(usage.model) for usage in spent if usage.model})
-    return Usage(inputs, outputs, ", ".join(models) or None)
+    total = Usage.total(spent)
+    return evolve(total, model=plain(total.model))

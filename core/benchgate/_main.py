@@ -10,7 +10,8 @@ from typing import NoReturn
 
 import click
 
-from ._errors import BadInput, Refused, explain
+from ._errors import BadInput, Refused
+from ._failures import explain
 from ._registry import plugins
 from ._secrets import redactor
 from ._verdict import Answer

@@ -5,15 +5,17 @@ from collections import Counter
 
 from attrs import evolve
 
-from ._errors import explain
+from ._failures import explain
+from ._outcome import Status
 from ._plain import plain
-from ._scorecard import Scorecard, Status
+from ._scorecard import Scorecard
 from ._sections import Table
 from ._suite import Suite
 from .text import some
 
 
 def with_metrics(card: Scorecard, suite: Suite | None) -> Scorecard:
+    """The card with the suite's metrics, and with pass@k, pass^k and `flaky` if cases repeat."""
     repeated, _ = _repeats(card)
     try:
         metrics = plain(suite.metrics(card)) if suite else {}
@@ -40,13 +42,16 @@ def repeats_table(card: Scorecard) -> list[Table]:
 
 
 def _repeats(card: Scorecard) -> tuple[dict[str, float], list[str]]:
+    """The metrics of a finished card with repeats, and the ids that passed only sometimes."""
     if card.pending or not card.counted or not any(outcome.repeat for outcome in card.outcomes):
         return {}, []
     tries = Counter(o.id for o in card.outcomes if o.status is not Status.SKIPPED)
     passes = Counter(o.id for o in card.outcomes if o.status is Status.PASSED)
-    flaky, most = [name for name in passes if passes[name] < tries[name]], max(tries.values())
-    return {
+    flaky = [name for name in passes if passes[name] < tries[name]]
+    most = max(tries.values())
+    figures = {
         f"pass@{most}": len(passes) / len(tries),
         f"pass^{most}": (len(passes) - len(flaky)) / len(tries),
         "flaky": len(flaky),
-    }, flaky
+    }
+    return figures, flaky

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from ._errors import BadInput
 from ._files import Source
-from ._journal import outdate
+from ._outdated import outdate
 
 
 def same_file(one: Path, other: Path) -> bool:
+    """Whether both paths lead to one file that exists."""
     try:
         return one.samefile(other)
     except (OSError, ValueError):
@@ -25,7 +26,9 @@ def check_out(out: Path | None, inputs: Iterable[Path | None] = ()) -> None:
         if same_file(out, path) or out.resolve() == path.resolve():
             raise BadInput(f"{out}: is among the inputs, and would be overwritten; choose another")
     nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
-    if nearest.is_dir() == (nearest is out) or not os.access(nearest, os.W_OK):
+    # The path itself must be a file, and if it does not exist yet, what is above it a folder.
+    is_misplaced = nearest.is_dir() if nearest is out else not nearest.is_dir()
+    if is_misplaced or not os.access(nearest, os.W_OK):
         raise BadInput(f"{out}: cannot be written; give the path of a file in a writable folder")
 
 

@@ -1,16 +1,31 @@
 """Pair two pass/fail scorecards case by case, or refuse to."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from operator import attrgetter, ne
+from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import frozen
 
+from ._digest import digest
 from ._errors import Refused
-from ._scorecard import Definition, Outcome, Scorecard, Status, digest
+from ._outcome import Outcome, Status
 from .stats import tango
 from .text import count, quoted, some
+
+if TYPE_CHECKING:
+    from ._scorecard import Definition, Scorecard
+
+
+class Evidence(NamedTuple):
+    """A comparison's counts in independent cases: fewer, where cases repeat or form groups."""
+
+    cases: float
+    gained: float
+    lost: float
 
 
 @frozen
@@ -21,8 +36,7 @@ class Comparison:
     passed: int
     gained: tuple[Outcome, ...]
     lost: tuple[Outcome, ...]
-    # Cases, gains and losses in independent units: fewer, where cases repeat or form groups.
-    evidence: tuple[float, float, float]
+    evidence: Evidence
 
     @property
     def base_passed(self) -> int:
@@ -30,15 +44,20 @@ class Comparison:
 
     @property
     def difference(self) -> Fraction:
+        """The challenger's lead, as a share of the cases."""
         return Fraction(len(self.gained) - len(self.lost), self.cases)
 
     @property
     def interval(self) -> tuple[float, float]:
+        """Tango's 95% interval of the difference."""
         return tango(*self.evidence)
 
 
 def pair(card: Scorecard, base: Scorecard, *, base_errors_pass: bool = True) -> Comparison:
-    """Compare two cards, or raise `Refused`. Nothing is dropped or guessed to make them fit."""
+    """Compare two cards, or raise `Refused`. Nothing is dropped or guessed to make them fit.
+
+    The baseline's errors are read as its passes, so that they never help the challenger.
+    """
     require_same_suite(card, base)
     require_finished(card, "challenger")
     require_finished(base, "baseline")
@@ -48,8 +67,11 @@ def pair(card: Scorecard, base: Scorecard, *, base_errors_pass: bool = True) -> 
     gained: list[Outcome] = []
     lost: list[Outcome] = []
     for ours, theirs in zip(card.outcomes, base.outcomes, strict=True):
-        if (passed := ours.status is Status.PASSED) != (theirs.status in base_passes):
-            (gained if passed else lost).append(ours)
+        we_pass, they_pass = ours.status is Status.PASSED, theirs.status in base_passes
+        if we_pass and not they_pass:
+            gained.append(ours)
+        elif they_pass and not we_pass:
+            lost.append(ours)
     evidence = _independent(card, gained, lost)
     return Comparison(card.counted, card.passed, tuple(gained), tuple(lost), evidence)
 
@@ -82,6 +104,12 @@ def require_two_runs(card: Scorecard, base: Scorecard) -> None:
 
 
 def require_finished(card: Scorecard, side: str) -> None:
+    """Raise `Refused` unless every case has a status, and some case counts."""
+    if card.only_scored:
+        raise Refused(
+            f"the {side} has no pass or fail for {count(card.only_scored)}, only scores. "
+            "Give it a scorer that decides each case."
+        )
     if card.pending:
         raise Refused(
             f"the {side} never ran {card.pending:,} of its {count(card.cases)} "
@@ -109,7 +137,8 @@ def _require_same_definition(card: Scorecard, base: Scorecard) -> None:
 
 def _terms(definition: Definition, conditions: Iterable[str]) -> dict[str, object]:
     shared = {name: definition.conditions[name] for name in conditions}
-    return {**definition.settings, **shared, "the suite's version": definition.version}
+    ranges = {f"the range of {name}": ends for name, ends in definition.ranges.items()}
+    return {**definition.settings, **shared, **ranges, "the suite's version": definition.version}
 
 
 def _require_same_cases(card: Scorecard, base: Scorecard) -> None:
@@ -155,18 +184,19 @@ def _only_in(card: Scorecard, other: Scorecard, side: str) -> str:
     return f"; only the {side} has {some(names)}" if names else ""
 
 
-def _independent(
-    card: Scorecard, gained: list[Outcome], lost: list[Outcome]
-) -> tuple[float, float, float]:
-    """Net each unit, and divide by the typical size of one, so that copies add nothing."""
+def _independent(card: Scorecard, gained: list[Outcome], lost: list[Outcome]) -> Evidence:
+    """Scale the counts down to independent cases, so that copies add nothing.
+
+    Each unit has a net d, its gains less its losses. All counts are divided by the larger of the
+    design effect and Σd² / Σ|d|, which keeps the variance Σd² of a sum of clustered differences.
+    """
     if card.units is None:
-        return card.counted, len(gained), len(lost)
+        return Evidence(card.counted, len(gained), len(lost))
     unit_of = dict(zip(map(id, card.outcomes), card.units, strict=True))
     nets = Counter(unit_of[id(outcome)] for outcome in gained)
     nets.subtract(unit_of[id(outcome)] for outcome in lost)
     up, down = (+nets).total(), (-nets).total()
-    step = max(
-        card.counted / card.independent_cases,
-        sum(net * net for net in nets.values()) / max(up + down, 1),
-    )
-    return card.counted / step, up / step, down / step
+    by_size = card.counted / card.effective_cases
+    by_net = sum(net * net for net in nets.values()) / max(up + down, 1)
+    scale = max(by_size, by_net)
+    return Evidence(card.counted / scale, up / scale, down / scale)

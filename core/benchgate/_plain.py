@@ -6,11 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._secrets import redact
-
-
-def encodable(text: str) -> str:
-    """A lone surrogate, as in an undecodable file name, is not valid in UTF-8."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+from .text import encodable
 
 
 def plain(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """A suite with its cases, and the jobs that can be run on them."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -8,21 +7,20 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from ._convert import configure
+from ._digest import digest
 from ._errors import BadInput, blamed_on
 from ._files import Source, StrPath
 from ._job import Job
 from ._plain import plain
 from ._registry import plugins
-from ._scorecard import digest
-from ._subject import Function, Spec
+from ._subject import Function, Spec, Subject
 from ._suite import Case, Suite
 from .text import quoted, unknown
 
 _MOST_OUTCOMES = 20_000_000
-_PYTHON_SPEC = re.compile(r"(.+\.py|\w+(\.\w+)*):\w+(\.\w+)*")
 
 
 @frozen
@@ -68,12 +66,13 @@ class Plan:
     @cached_property
     def conditions(self) -> dict[str, Any]:
         """Worked out once for all runs of this plan, which one scorer scores."""
-        from ._code import code_conditions
-
-        own: dict[str, Any] = plain(self.suite.conditions())
-        return own | code_conditions(type(self.suite), self.root)
+        conditions: dict[str, Any] = plain(self.suite.conditions())
+        for recorder in plugins().recorders.values():
+            conditions |= recorder().conditions(self.suite, self.root)
+        return conditions
 
     def job(self, subject: str | Callable[..., Any], timeout: float | None = None) -> Job:
+        """The job of a callable, a spec, or a built-in's name. The subject is not opened yet."""
         timeout = self.suite.timeout if timeout is None else timeout
         if not 0 < timeout <= 1e6:
             raise BadInput(f"a timeout is above 0 and at most a million seconds, not {timeout}")
@@ -82,20 +81,26 @@ class Plan:
                 raise BadInput(f"a subject is a callable or a spec, not {quoted(subject)}")
             name = getattr(subject, "__qualname__", type(subject).__qualname__)
             return Job(self.suite, name, Function, subject, timeout)
-        kinds = plugins().subjects
-        prefix, colon, target = subject.partition(":")
-        if colon and prefix in kinds:
-            prompt = self.suite.prompt(self.cases) if kinds[prefix].needs_prompt else None
-            spec = Spec(target, self.root, timeout, prompt=prompt, repeats=self.repeats)
-            spec = evolve(spec, answer_columns=self.suite.answer_columns)
-            return Job(self.suite, subject, kinds[prefix], spec, timeout)
-        if _PYTHON_SPEC.fullmatch(subject):
-            return Job(self.suite, subject, Function, Spec(subject, self.root, timeout), timeout)
+        kinds = plugins().subjects.values()
+        # `cmd:run` could also name a Python function, so those come last.
+        for kind in sorted(kinds, key=lambda kind: issubclass(kind, Function)):
+            if (target := kind.target_in(subject)) is not None:
+                return Job(self.suite, subject, kind, self._spec(kind, target, timeout), timeout)
         if subject in self.suite.baselines:
             return Job(self.suite, subject, Function, self.suite.baselines[subject], timeout)
-        forms = ", ".join(["package.module:name", "file.py:name", *(f"{k}:..." for k in kinds)])
+        forms = ", ".join(kind.form() for kind in kinds)
         problem = unknown("subject", subject, self.suite.baselines)
         raise BadInput(f"{problem} Other subjects are written {forms}{plugins().trouble}")
+
+    def _spec(self, kind: type[Subject], target: str, timeout: float) -> Spec:
+        return Spec(
+            target,
+            self.root,
+            timeout,
+            prompt=self.suite.prompt(self.cases) if kind.needs_prompt else None,
+            repeats=self.repeats,
+            answer_columns=self.suite.answer_columns,
+        )
 
 
 def _require_plain(kind: type[Suite]) -> None:

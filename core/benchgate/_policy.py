@@ -1,18 +1,21 @@
 """Turn the rules and settings that a user wrote into the ones that the judge applies."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any, Self
 
 from attrs import evolve, frozen
 
 from ._errors import BadInput, Refused, blamed_on
 from ._registry import plugins
-from ._rule import Rule
+from ._rule import RowRule, Rule
 from .text import quoted, unknown
 
 
 @frozen
 class Policy:
+    """The rules that are in force, with their guards, and the settings that they have parsed."""
+
     rules: tuple[Rule, ...]
     settings: Mapping[str, Any]
     notes: tuple[str, ...]
@@ -36,6 +39,7 @@ class Policy:
     def without_settings(
         cls, asked: Sequence[str] | None, *, defaults: Iterable[str], guards: Iterable[str]
     ) -> Self:
+        """The rules alone: those `asked` for or else the `defaults`, and all of their guards."""
         if asked is not None and not asked:
             raise BadInput("the list of rules is empty; name a rule, or leave the list out")
         specs = [asked] if isinstance(asked, str) else dict.fromkeys(asked or ())
@@ -50,24 +54,27 @@ class Policy:
         replaced = {rule.name for rule in named}
         standing = [guard for guard in standing if guard.spec not in (r.spec for r in rules)]
         rules += [guard for guard in standing if guard.name not in replaced]
-        notes = tuple(
-            f"{rule.spec} replaces that guard's default"
-            + (f", {guard.spec}." if guard.spec != guard.name else " budget.")
-            for guard in standing
-            for rule in named
-            if rule.name == guard.name and rule.spec not in (guard.spec, guard.name)
-        )
+        notes = tuple(_replacements(standing, named))
         is_default = all(rule.guard for rule in named)
         return cls(tuple(rules), {}, notes, is_default)
 
     @property
-    def counts_passes(self) -> bool:
-        """False where a rule aligns its own rows, which are then not passes and failures."""
-        return all(rule.guards or rule.guard for rule in self.rules)
+    def row_rules(self) -> list[RowRule]:
+        """With any of these, the outcomes are rows, and are not paired."""
+        return [rule for rule in self.rules if isinstance(rule, RowRule)]
 
     @property
     def everyday(self) -> bool:
+        """Whether all that is asked is that nothing got worse."""
         return all(rule.everyday for rule in self.rules if not rule.guard)
+
+
+def _replacements(standing: Sequence[Rule], named: Sequence[Rule]) -> Iterator[str]:
+    """A note for each standing guard to which the user gave another budget."""
+    for guard, rule in product(standing, named):
+        if rule.name == guard.name and rule.spec not in (guard.spec, guard.name):
+            default = " budget" if guard.spec == guard.name else f", {guard.spec}"
+            yield f"{rule.spec} replaces that guard's default{default}."
 
 
 def _split(spec: str) -> tuple[str, str | None]:

@@ -23,6 +23,7 @@ def find_config(start: Path = Path(), top: Path | None = None) -> Path | None:
 
 
 def config_in(path: Path) -> Any:
+    """benchgate's tables in this file; None for a `pyproject.toml` that has none."""
     source = Source(path)
     if path.name != "pyproject.toml":
         return source.toml

@@ -1,19 +1,23 @@
 """Load the installed plugins one at a time, and look up what they register."""
 
+import importlib.util
 import sys
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pluggy
 
-from ._errors import BadInput, explain
-from ._hooks import Hooks, Reader, Writer
+from ._digest import digest
+from ._errors import BadInput
+from ._failures import explain
+from ._hooks import Hooks, Reader, Recorder, Writer
 from ._job import Executor
 from ._project import config_in, find_config
 from ._rule import Rule
-from ._subject import Subject, run_file
+from ._subject import Subject
 from ._suite import Suite
 from .text import unknown
 
@@ -45,6 +49,8 @@ class Catalogue(dict[str, T]):
 
 
 class Registry:
+    """What the plugins register: a catalogue for each hook, filled when it is first read."""
+
     def __init__(self) -> None:
         from importlib.metadata import entry_points
 
@@ -75,10 +81,14 @@ class Registry:
             if config and (file := (config.parent / name).resolve()) not in self._files:
                 self._files.add(file)
                 self._load(name, partial(_local, file))
-                for kind in [k for k, found in vars(self).items() if isinstance(found, Catalogue)]:
-                    delattr(self, kind)
+                self._forget_catalogues()
                 # For its error, if the plugin claims a command's name.
                 self._collect("command", None)
+
+    def _forget_catalogues(self) -> None:
+        for kind, found in list(vars(self).items()):
+            if isinstance(found, Catalogue):
+                delattr(self, kind)
 
     def command(self, name: str) -> "click.Command":
         """An installed one runs no code of the project's yet, since a policy may overrule that."""
@@ -138,6 +148,10 @@ class Registry:
         return self._collect("executor", Executor)
 
     @cached_property
+    def recorders(self) -> Catalogue[type[Recorder]]:
+        return self._collect("recorder", Recorder)
+
+    @cached_property
     def commands(self) -> "Catalogue[click.Command]":
         return self._collect("command", None)
 
@@ -164,13 +178,27 @@ class Registry:
         return catalogue
 
 
+def import_file(path: Path) -> ModuleType:
+    """Run a Python file as a module, whose name is the file's unless that is taken."""
+    name = path.stem
+    # Two subjects may both be called router.py.
+    if name in sys.modules:
+        name = f"{name}_{digest(str(path))}"
+    found = importlib.util.spec_from_file_location(name, path)
+    assert found is not None
+    assert found.loader is not None
+    sys.modules[name] = module = importlib.util.module_from_spec(found)
+    found.loader.exec_module(module)
+    return module
+
+
 def _local(file: Path) -> object:
     import cloudpickle
 
     # So that it can import the modules beside it, as a script can.
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))
-    module = run_file(file)
+    module = import_file(file)
     # A child process could not import it by name.
     cloudpickle.register_pickle_by_value(module)
     return module

@@ -6,7 +6,8 @@ from typing import Self
 from attrs import frozen
 
 from ._errors import BadInput
-from ._scorecard import SCORED, Outcome, Scorecard, Status
+from ._outcome import SCORED, Outcome, Status
+from ._scorecard import Scorecard
 from .text import quoted
 from .units import exact
 

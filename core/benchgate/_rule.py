@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
-from attrs import define, field
+from attrs import field, frozen
 
 from ._errors import BadInput
 from ._pairing import Comparison, pair
@@ -12,16 +13,51 @@ from ._scorecard import Scorecard
 from ._verdict import Answer, Check
 
 
+@frozen
+class Trial:
+    """Two cards, and the terms on which a rule is to judge them."""
+
+    card: Scorecard
+    base: Scorecard | None
+    # The judge's settings, each as its rule parsed it.
+    settings: Mapping[str, Any]
+    # The user has said not to ask whether the result could be chance.
+    counts_only: bool
+    # Every rule that can give a pass is an everyday one.
+    everyday: bool
+    waivers: Mapping[str, str] = field(factory=dict)
+    # False only while the judge asks whether the baseline's errors decided the verdict.
+    base_errors_pass: bool = True
+    # Where two commits list different cases: how many each does.
+    listed: tuple[int, ...] = ()
+
+    @property
+    def baseline(self) -> Scorecard:
+        """`base`, for a rule that cannot do without. Raises `BadInput` if there is none."""
+        if self.base is None:
+            raise BadInput("it needs a baseline; give one, or use a rule such as floor=90%")
+        return self.base
+
+    def pair(self) -> Comparison:
+        """`benchgate.pair` of the two cards, worked out once for all rules."""
+        return self._comparison
+
+    @cached_property
+    def _comparison(self) -> Comparison:
+        return pair(self.card, self.baseline, base_errors_pass=self.base_errors_pass)
+
+
 class Rule(ABC):
-    """A pure function from a trial to a check. Its docstring's first line is shown by `list`."""
+    """A pure function from a trial of cases to a check.
+
+    A user writes it as `name` or `name=VALUE`. `benchgate list` shows its docstring's first line.
+    """
 
     name: ClassVar[str]
     # A guard can stop a pass, but cannot give one alone.
     guard: ClassVar[bool] = False
     # The guards that come with this rule, whatever the scorecard names.
     guards: ClassVar[tuple[str, ...]] = ("errors=0%", "skipped=5%", "must-pass")
-    # A rule with no guards aligns its own rows, and may say that it honours `trial.waivers`.
-    takes_waivers: ClassVar[bool] = False
     # An everyday rule asks only that nothing got worse, and guards may be milder beside it.
     everyday: ClassVar[bool] = False
     # Lets a gate with no baseline say so before it runs.
@@ -45,9 +81,10 @@ class Rule(ABC):
             raise BadInput("it takes no value")
 
     @abstractmethod
-    def check(self, trial: "Trial") -> Check: ...
+    def check(self, trial: Trial) -> Check:
+        """Answer with `passes`, `fails`, `doubts` or `refuses`."""
 
-    def fails_already(self, trial: "Trial") -> Check | None:
+    def fails_already(self, trial: Trial) -> Check | None:
         """A failure that the finished part of a run shows, beyond what `monotone` finds."""
         return None
 
@@ -56,42 +93,27 @@ class Rule(ABC):
         return None
 
     def passes(self, reason: str, **more: Any) -> Check:
+        """The rule holds."""
         return Check(self.spec, Answer.PASS, reason, **more)
 
     def fails(self, reason: str, **more: Any) -> Check:
+        """The rule is broken."""
         return Check(self.spec, Answer.FAIL, reason, **more)
 
     def refuses(self, reason: str, **more: Any) -> Check:
+        """These cards cannot be judged."""
         return Check(self.spec, Answer.REFUSED, reason, **more)
 
     def doubts(self, reason: str, **more: Any) -> Check:
+        """The evidence does not settle it."""
         return Check(self.spec, Answer.INCONCLUSIVE, reason, **more)
 
 
-@define
-class Trial:
-    """Two cards, and the terms on which they are judged."""
+class RowRule(Rule):
+    """A rule for a `RowCard`. It matches rows by itself, and no guard on passes comes with it."""
 
-    card: Scorecard
-    base: Scorecard | None
-    settings: Mapping[str, Any]
-    counts_only: bool
-    everyday: bool
-    waivers: Mapping[str, str] = field(factory=dict)
-    # False only while the judge asks whether the baseline's errors decided the verdict.
-    base_errors_pass: bool = True
-    # Where two commits list different cases: how many each does.
-    listed: tuple[int, ...] = ()
-    comparison: Comparison | None = field(default=None, init=False)
+    guards = ()
 
-    @property
-    def baseline(self) -> Scorecard:
-        if self.base is None:
-            raise BadInput("it needs a baseline; give one, or use a rule such as floor=90%")
-        return self.base
-
-    def pair(self) -> Comparison:
-        """`benchgate.pair` of the two cards, worked out once for all rules."""
-        if self.comparison is None:
-            self.comparison = pair(self.card, self.baseline, base_errors_pass=self.base_errors_pass)
-        return self.comparison
+    def honours(self, waiver: str) -> bool:
+        """Whether `check` allows for this name in `trial.waivers`. Any other is bad input."""
+        return False

@@ -6,8 +6,9 @@ from typing import Self
 from attrs import frozen
 
 from ._errors import BadInput
+from ._outcome import SCORED, Outcome, Status
 from ._pairing import leads
-from ._scorecard import SCORED, Outcome, Scorecard, Status
+from ._scorecard import Scorecard
 from .text import quoted
 from .units import exact, share
 
@@ -41,9 +42,12 @@ class Score:
         if not 0 <= exact(margin) <= 100:
             raise BadInput(f"a margin is 0 to 100 percentage points, not {margin}")
         ahead = leads(self.card, incumbent.card, exact(margin) / 100)
+        if ahead is None:
+            return None
         return ahead and not self.confidently_wrong
 
     def meets_the_gate(self, floor: float | Fraction) -> bool:
+        """The pass rate reaches `floor`, and no trusted answer is wrong."""
         return self.card.meets(floor) and not self.confidently_wrong
 
 

@@ -1,85 +1,30 @@
 """The scorecard: what one subject did on one set of cases."""
 
-import hashlib
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from attrs import field, frozen
 
 from ._change import Change
-from ._errors import BadInput
-from ._evidence import typical_size, units_of
+from ._convert import structure
+from ._digest import digest
+from ._errors import BadInput, blamed_on
+from ._evidence import design_effect, units_of
+from ._origin import Origin
+from ._outcome import Outcome, Status
+from ._pairing import leads
+from .stats import wilson
 from .text import quoted, some
 from .units import share
 
+T = TypeVar("T")
 SKIP_BUDGET = Fraction(5, 100)
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
-
-
-def digest(*parts: object) -> str:
-    """A short fingerprint of text, bytes, and anything else that JSON can hold."""
-    found = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, str):
-            kind, data = b"s", part.encode(errors="surrogatepass")
-        else:
-            kind, data = (
-                (b"b", part) if isinstance(part, bytes) else (b"j", _canonical(part).encode())
-            )
-        found.update(b"%b%d:" % (kind, len(data)))
-        found.update(data)
-    return found.hexdigest()[:16]
-
-
-class Status(StrEnum):
-    PASSED = "passed"
-    FAILED = "failed"
-    ERROR = "error"
-    SKIPPED = "skipped"
-    PENDING = "pending"
-
-
-SCORED = frozenset({Status.PASSED, Status.FAILED})
-
-
-@frozen
-class Usage:
-    """The tokens that a subject spent, and the model that it spent them on."""
-
-    input_tokens: int
-    output_tokens: int
-    model: str | None = None
-
-    def __attrs_post_init__(self) -> None:
-        if not all(type(n) is int and n >= 0 for n in (self.input_tokens, self.output_tokens)):
-            raise BadInput("token counts must be whole numbers, 0 or more")
-
-
-@frozen
-class Outcome:
-    """One planned case, or one repeat of it."""
-
-    id: str
-    status: Status
-    repeat: int = 0
-    group: str | None = None
-    digest: str | None = None
-    detail: str = ""
-    values: Mapping[str, Any] = field(factory=dict)
-    must_pass: bool = False
-    usage: Usage | None = None
-
-    @property
-    def name(self) -> str:
-        return f"{self.id} (repeat {self.repeat})" if self.repeat else self.id
 
 
 @frozen
@@ -88,28 +33,37 @@ class Definition:
 
     `conditions` must agree too, such as a local suite's code. Format 1 did not record them, so
     one that only one card has is named in the verdict, and refuses nothing.
+    `ranges` gives each score its worst and its best value.
     """
 
     version: str = "1"
     settings: Mapping[str, Any] = field(factory=dict)
     conditions: Mapping[str, Any] = field(factory=dict)
+    ranges: Mapping[str, tuple[float, float]] = field(factory=dict)
 
     @property
     def digest(self) -> str:
+        """Of the version and the settings."""
         return digest(self.version, dict(self.settings))
 
 
 def _in_order(outcomes: Iterable[Outcome]) -> tuple[Outcome, ...]:
-    ordered = tuple(sorted(outcomes, key=attrgetter("id", "repeat")))
+    # Two stable sorts, since a key of both would make a tuple for each outcome.
+    ordered = sorted(outcomes, key=attrgetter("repeat"))
+    ordered.sort(key=attrgetter("id"))
     for one, other in pairwise(ordered):
         if one.id == other.id and one.repeat == other.repeat:
             raise BadInput(f"the id {quoted(one.id)} is repeated; give each case its own")
-    return ordered
+    return tuple(ordered)
 
 
 @frozen
 class Scorecard:
-    """Outcomes are kept in order of id, and every total is derived from them."""
+    """What one subject did on one set of cases, which can be paired with another's.
+
+    Outcomes are kept in order of id, and every total is derived from them. `rules` are the suite's
+    default rules, and `guards` hold beside any. Raises `BadInput` if an id is repeated.
+    """
 
     suite: str
     subject: str
@@ -123,11 +77,17 @@ class Scorecard:
     change: Change | None = field(default=None, repr=False)
 
     @cached_property
-    def _tally(self) -> Counter[Status]:
+    def _tally(self) -> Counter[Status | None]:
         return Counter(map(attrgetter("status"), self.outcomes))
+
+    @cached_property
+    def origin(self) -> Origin:
+        """What the judge reads of `provenance`."""
+        return Origin.of(self.provenance)
 
     @property
     def cases(self) -> int:
+        """The number of outcomes, of every status."""
         return len(self.outcomes)
 
     @property
@@ -151,6 +111,11 @@ class Scorecard:
         return self._tally[Status.PENDING]
 
     @property
+    def only_scored(self) -> int:
+        """The number of outcomes that have scores, and no pass or fail."""
+        return self._tally[None]
+
+    @property
     def counted(self) -> int:
         """The denominator of every rate: errors are in it, skipped cases are not."""
         return self.cases - self.skipped
@@ -166,19 +131,18 @@ class Scorecard:
         return None
 
     @property
-    def independent_cases(self) -> float:
+    def effective_cases(self) -> float:
         """How many cases the counted ones weigh, with repeats, groups and copies allowed for."""
         if self.units is None or not self.counted:
             return self.counted
         pairs = zip(self.units, self.outcomes, strict=True)
-        return self.counted / typical_size([u for u, o in pairs if o.status is not Status.SKIPPED])
+        counted = [unit for unit, outcome in pairs if outcome.status is not Status.SKIPPED]
+        return self.counted / design_effect(counted)
 
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval of the pass rate, on the independent cases."""
-        from .stats import wilson
-
-        cases = self.independent_cases
+        cases = self.effective_cases
         return wilson(cases * self.passed / self.counted, cases)
 
     @cached_property
@@ -197,16 +161,15 @@ class Scorecard:
 
     def is_same_run(self, other: "Scorecard") -> bool:
         """Whether both are of one run, as a copy is. Tables and format 1 do not say."""
-        run = self.provenance.get("run")
-        return run is not None and run == other.provenance.get("run")
+        run = self.origin.run
+        return run is not None and run == other.origin.run
 
     def names(self, status: Status) -> list[str]:
+        """Those of the outcomes with this status."""
         return [outcome.name for outcome in self.outcomes if outcome.status is status]
 
     def beats(self, base: "Scorecard") -> bool | None:
         """Strictly more passes than `base`, or None when the two cannot be compared."""
-        from ._pairing import leads
-
         return leads(self, base, Fraction(0))
 
     def meets(self, floor: float | Fraction) -> bool:
@@ -214,3 +177,29 @@ class Scorecard:
         needed = share(floor) * self.counted
         whole = not self.pending and self.skipped <= SKIP_BUDGET * self.cases
         return whole and self.passed + self.failed > 0 and self.passed >= needed
+
+
+@frozen
+class RowCard(Scorecard):
+    """A scorecard whose outcomes are rows, such as measurements or the items of a checklist.
+
+    Rows are not paired and have no pass rate. Only a `RowRule` can pass them.
+    """
+
+    def beats(self, base: Scorecard) -> None:
+        """None, since rows cannot be compared by their number of passes."""
+
+    def meets(self, floor: float | Fraction) -> bool:
+        """False, since rows have no pass rate."""
+        return False
+
+
+def rows_of(card: Scorecard, kind: type[T]) -> dict[str, T]:
+    """Each row by its id, as an attrs record of this kind. Raises `BadInput` if one is not."""
+    rows = {}
+    for outcome in card.outcomes:
+        with blamed_on(f"row {outcome.id}"):
+            if outcome.id in rows:
+                raise BadInput("is given twice")
+            rows[outcome.id] = structure(dict(outcome.values), kind)
+    return rows

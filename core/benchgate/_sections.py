@@ -7,6 +7,8 @@ from attrs import field, frozen
 
 @frozen
 class Table:
+    """Rows of cells under named columns. One with no rows is not drawn."""
+
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str | int | float]]

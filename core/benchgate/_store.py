@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ._errors import BadInput, blamed_on
 from ._files import Source, StrPath, write_text
-from ._journal import journal_path, vouch_for
+from ._outdated import journal_path, vouch_for
 from ._registry import plugins
 from ._scorecard import Scorecard
 from ._secrets import redactor
@@ -49,12 +49,14 @@ def is_scorecard(source: Source) -> bool:
 
 
 def loads(text: str) -> Scorecard:
+    """The scorecard in this JSON, of any format so far. Raises `BadInput` if it is damaged."""
     from ._format import decode
 
     return decode(text)
 
 
 def dumps(card: Scorecard) -> str:
+    """The scorecard as JSON, with secrets redacted."""
     from ._format import encode
 
     redactor()
@@ -62,6 +64,7 @@ def dumps(card: Scorecard) -> str:
 
 
 def save(card: Scorecard, path: StrPath) -> None:
+    """Write the scorecard in one step, so that a failure leaves the old file as it was."""
     write_text(path, dumps(card))
     vouch_for(Path(path))
 

@@ -1,9 +1,6 @@
 """Subjects: the picklable spec that names one, and Python callables."""
 
-import importlib
-import importlib.util
 import math
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -12,15 +9,16 @@ from typing import Any, ClassVar
 
 from attrs import field, frozen
 
-from ._errors import BadInput, SubjectError, explain
-from ._scorecard import digest
-from ._sources import contents, files_in, module_files
+from ._failures import SubjectError
 from ._suite import Case, Prompt, Reply
 
 
 @frozen
 class Spec:
-    """`target` is what follows the kind's name. Paths in it are relative to `root`."""
+    """A subject that is not yet open, and what the run tells it.
+
+    `target` is what follows the kind's name. Paths in it are relative to `root`.
+    """
 
     target: str
     root: Path
@@ -44,9 +42,20 @@ class Subject(ABC):
     needs_prompt: ClassVar[bool] = False
 
     @classmethod
-    def sources(cls, spec: Spec) -> list[str | bytes]:
-        """What must not change before a run is resumed: by default, the files that it names."""
-        return contents(files_in(spec.target, spec.root), spec.root)
+    def form(cls) -> str:
+        """How a user writes it, for messages."""
+        return f"{cls.name}:..."
+
+    @classmethod
+    def target_in(cls, spec: str) -> str | None:
+        """The target, if this spec is of this kind."""
+        prefix, colon, target = spec.partition(":")
+        return target if colon and prefix == cls.name else None
+
+    @classmethod
+    def depends_on(cls, spec: Spec) -> list[str]:
+        """What must not change before a run is resumed, beside the files that the spec names."""
+        return []
 
     @classmethod
     def request(cls, spec: Spec) -> str | None:
@@ -71,18 +80,12 @@ class Subject(ABC):
 class Function(Subject):
     """A Python callable, plain or async."""
 
-    def __init__(self, source: Spec | Callable[..., Any]) -> None:
-        self._function = _imported(source) if isinstance(source, Spec) else source
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
         self._cleanup = ExitStack()
         self._await: Callable[[Awaitable[Any]], Any] | None = None
         # Seconds for an async callable. A plain one cannot be stopped from within its process.
         self.timeout: float | None = None
-
-    @classmethod
-    def sources(cls, spec: Spec) -> list[str | bytes]:
-        where = spec.target.rpartition(":")[0]
-        files = [spec.root / where] if where.endswith(".py") else module_files(where, spec.root)
-        return contents(files, spec.root)
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         answer = self._function(*inputs)
@@ -131,31 +134,3 @@ def _event_loop(cleanup: ExitStack) -> Callable[[Awaitable[Any]], Any]:
     thread = cleanup.enter_context(ThreadPoolExecutor(1))
     cleanup.callback(thread.submit, runner.close)
     return lambda answer: thread.submit(wait, answer).result()
-
-
-def _imported(spec: Spec) -> Callable[..., Any]:
-    where, _, name = spec.target.rpartition(":")
-    is_file = where.endswith(".py")
-    folder = str((spec.root / where).parent if is_file else spec.root)
-    sys.path[:0] = [path for path in (folder, str(spec.root)) if path not in sys.path]
-    try:
-        found = run_file(spec.root / where) if is_file else importlib.import_module(where)
-        for attribute in name.split("."):
-            found = getattr(found, attribute)
-    except (Exception, SystemExit) as error:
-        raise BadInput(f"cannot load the subject {spec.target}: {explain(error)}") from error
-    if not callable(found):
-        raise BadInput(f"the subject {spec.target} is not callable")
-    function: Callable[..., Any] = found
-    return function
-
-
-def run_file(path: Path) -> Any:
-    # Two subjects may both be called router.py.
-    name = path.stem if path.stem not in sys.modules else f"{path.stem}_{digest(str(path))}"
-    found = importlib.util.spec_from_file_location(name, path)
-    assert found is not None
-    assert found.loader is not None
-    sys.modules[name] = module = importlib.util.module_from_spec(found)
-    found.loader.exec_module(module)
-    return module

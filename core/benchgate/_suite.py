@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 import attrs
 from attrs import field, frozen
 
+from ._digest import digest
 from ._errors import NotAResult
-from ._scorecard import Scorecard, Status, Usage, digest
+from ._outcome import Status, Usage
+from ._scorecard import Scorecard
 from ._sections import Section
 from .text import quoted
 
@@ -20,8 +22,9 @@ if TYPE_CHECKING:
 
 @frozen
 class Case:
-    """`input` and `expected` are the content, which is digested unless `digest` is given.
+    """One thing to ask a subject.
 
+    `input` and `expected` are the content, which is digested unless `digest` is given.
     `values` go into the outcome whatever becomes of the case.
     """
 
@@ -65,9 +68,8 @@ class Result:
     detail: str = ""
     values: Mapping[str, Any] = field(factory=dict)
     usage: Usage | None = None
-    # Set by the runner: the files that the subject touched, and whether this is in the journal.
-    touched: Mapping[str, Mapping[str, str]] = field(factory=dict, kw_only=True, repr=False)
-    is_journalled: bool = field(default=False, kw_only=True, repr=False)
+    # Set by the runner: what the job's `Monitor` saw.
+    monitored: Mapping[str, Any] = field(factory=dict, kw_only=True, repr=False)
 
 
 @frozen
@@ -90,7 +92,10 @@ class Ask(Protocol):
 
 
 class Suite(ABC):
-    """To take settings, make the subclass an attrs class: its fields are the settings."""
+    """A list of cases, and a way to score one.
+
+    To take settings, make the subclass an attrs class: its fields are the settings.
+    """
 
     name: ClassVar[str]
     # Raise it when scoring changes, so that older scorecards are refused.
@@ -137,6 +142,7 @@ class Suite(ABC):
         return opener(job.subject)
 
     def prompt(self, cases: Sequence[Case]) -> Prompt:
+        """What tells a language model how to be the subject."""
         return Prompt("Reply with the answer and nothing else.")
 
     def accepts_exit(self, reply: Reply) -> bool:

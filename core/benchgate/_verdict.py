@@ -14,7 +14,7 @@ from ._sections import Section
 
 
 class Answer(StrEnum):
-    """In order of precedence."""
+    """What a check or a verdict says, in order of precedence."""
 
     REFUSED = "refused"
     FAIL = "fail"
@@ -46,7 +46,10 @@ class Check:
 
 @frozen
 class Verdict:
-    """True only on a pass."""
+    """The checks of all rules, and what they were made on. It is true only on a pass.
+
+    `comparison` is None unless two finished cards of cases were paired.
+    """
 
     checks: tuple[Check, ...]
     card: Scorecard | None = None
@@ -54,7 +57,6 @@ class Verdict:
     comparison: Comparison | None = None
     notes: tuple[str, ...] = ()
     counts_only: bool = False
-    counts_passes: bool = True
     gate: str | None = None
     describe: Callable[[], tuple[Section, ...]] = field(default=tuple, eq=False)
 

@@ -6,8 +6,9 @@ from collections.abc import Container
 from attrs import evolve, frozen
 
 from ._change import RELABELLED
+from ._outcome import Status
 from ._rule import Trial
-from ._scorecard import Scorecard, Status
+from ._scorecard import Scorecard
 from .text import count
 
 _MISSED = (Status.FAILED, Status.ERROR)
@@ -23,8 +24,7 @@ class View:
 
 def without_waived(trial: Trial, waived: set[str]) -> Trial:
     """To accept new labels is not to accept an answer that is wrong under the old and the new."""
-    change = trial.base and trial.base.change
-    if not change:
+    if trial.base is None or (change := trial.base.change) is None:
         return _without(trial, waived)
     missed = {(o.id, o.repeat) for o in trial.card.outcomes if o.status in _MISSED}
     own = {case for name in trial.waivers.keys() - {RELABELLED} for case in change.waived_by(name)}
@@ -53,9 +53,9 @@ def views_of(trial: Trial) -> list[View]:
     theirs = _passes(base, new, {Status.PASSED, Status.ERROR})
     lost = {name for name in new if ours[name] < theirs[name]}
     # Main need not cope with a kind of input that only the change knows.
-    excused = {o.id for o in base.outcomes if o.status is Status.ERROR} & (new - lost)
+    unanswered = {o.id for o in base.outcomes if o.status is Status.ERROR} & (new - lost)
     mains = _without(trial, new)
-    whole = View(_without(trial, excused), "with all of the new cases")
+    whole = View(_without(trial, unanswered), "with all of the new cases")
     if not lost:
         return [View(mains), whole]
     with_losses = View(_without(trial, new - lost), f"with {count(len(lost), 'new case')} lost")

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,22 +12,42 @@ import click
 from ._errors import BadInput
 from ._files import Source, write_text
 from ._hooks import Writer
-from ._judge import describe
-from ._out import check_kind as check_kind
-from ._out import check_out as check_out
-from ._out import expect_card as expect_card
-from ._out import is_own_card
-from ._out import same_file as same_file
+from ._judge import describe, settings_read
+from ._out import check_kind, check_out, expect_card, is_own_card, same_file
 from ._registry import plugins
-from ._runner import Run
-from ._runner import stdout_to_stderr as stdout_to_stderr
+from ._runner import stdout_to_stderr
 from ._scorecard import Scorecard
 from ._secrets import redact
-from ._sources import files_in as files_in
-from ._sources import files_matching as files_matching
-from ._store import dumps, save, would_lose
+from ._store import dumps, read, save, would_lose
 from ._verdict import Answer, Verdict
 from .text import printable, quoted
+
+__all__ = [
+    "PATH",
+    "Output",
+    "card_option",
+    "check_kind",
+    "check_out",
+    "executor_option",
+    "expect_card",
+    "format_option",
+    "hand_over",
+    "jobs_option",
+    "keep",
+    "load_all",
+    "out_option",
+    "progress",
+    "replacing_report",
+    "resume_option",
+    "retry_option",
+    "same_file",
+    "say",
+    "set_option",
+    "stdout_to_stderr",
+    "timeout_option",
+    "waive_option",
+    "would_lose",
+]
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -89,6 +109,17 @@ card_option = click.option(
 )
 
 
+def load_all(
+    paths: list[Path], settings: dict[str, str], rules: tuple[str, ...] | None
+) -> tuple[list[Scorecard], dict[str, str]]:
+    """The cards, and the settings for the rules: all but those that only the readers declare."""
+    cards, choices = zip(*(read(path, settings) for path in paths), strict=True)
+    for_readers = {key for declared in choices for key in declared} & settings.keys()
+    if for_readers:
+        for_readers -= settings_read(list(cards), rules)
+    return list(cards), {key: value for key, value in settings.items() if key not in for_readers}
+
+
 def say(message: str) -> None:
     """Print to standard error, which is for all but results."""
     click.echo(printable(message), err=True)
@@ -120,6 +151,7 @@ class Output:
         return self._chosen.wrote(source.text) is None and is_its_ending
 
     def write(self, draw: Callable[[Writer], str]) -> None:
+        """Write what `draw` makes of the chosen writer."""
         if self._out:
             write_text(self._out, self._drawn(draw, self._chosen()))
         click.echo(self._drawn(draw, self._shown(sys.stdout.isatty())), nl=False)
@@ -145,13 +177,14 @@ def replacing_report(out: Path | None) -> Iterator[None]:
         yield
     except BaseException:
         with suppress(BadInput, OSError):
-            if (
-                out
-                and out.is_file()
-                and any(w.wrote(Source(out).text) for w in plugins().installed_writers)
-            ):
+            if out and out.is_file() and _is_our_report(out):
                 out.unlink()
         raise
+
+
+def _is_our_report(file: Path) -> bool:
+    text = Source(file).text
+    return any(kind.wrote(text) for kind in plugins().installed_writers)
 
 
 def _append(path: Path, text: str) -> None:
@@ -160,14 +193,6 @@ def _append(path: Path, text: str) -> None:
             file.write(f"\n{text}")
     except OSError as error:
         say(f"benchgate: {path}: the summary cannot be written: {error.strerror}")
-
-
-def start_over_if_finished(runs: Collection[Run]) -> None:
-    """With nothing left to resume, the result would rest on subjects that were never asked."""
-    if all(run.was_finished for run in runs):
-        say("benchgate: the earlier run had finished, so this one starts afresh.")
-        for run in runs:
-            run.start_over()
 
 
 def keep(card: Scorecard, out: Path) -> None:

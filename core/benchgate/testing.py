@@ -15,16 +15,21 @@ from typing import Any
 
 from attrs import evolve
 
-from ._errors import BadInput, Hopeless, explain
+from ._digest import digest
+from ._errors import BadInput, FatalError
+from ._failures import explain
 from ._files import StrPath
 from ._judge import judge
+from ._outcome import Status
 from ._plain import plain
 from ._plan import Plan
 from ._runner import Run
-from ._scorecard import Scorecard, Status, digest
+from ._scorecard import Scorecard
 from ._store import dumps, load, save
 from ._suite import Suite
 from .text import some
+
+__all__ = ["check_suite"]
 
 _LIST = """
 import json, pickle, sys
@@ -74,7 +79,7 @@ def check_suite(
         warnings.filterwarnings("ignore", ".* gave no metrics")
         try:
             card, crashed = (Run(few, few.job(each)).finish() for each in (chosen, _crash))
-        except Hopeless as error:
+        except FatalError as error:
             raise AssertionError(str(error)) from error
     causes = some([outcome.detail for outcome in card.outcomes], 1)
     _require(card.passed + card.failed > 0, f"the subject scored no case: {causes}")

@@ -6,7 +6,23 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
-from ._secrets import redact as redact
+from ._secrets import is_secret, redact
+
+__all__ = [
+    "count",
+    "encodable",
+    "is_secret",
+    "markdown",
+    "one_line",
+    "percent",
+    "points",
+    "printable",
+    "quoted",
+    "redact",
+    "replacing_surrogates",
+    "some",
+    "unknown",
+]
 
 _UNPRINTABLE = re.compile(
     r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -31,6 +47,16 @@ _SHORT = _ShortRepr()
 _SHORT.maxstring = _SHORT.maxother = 80
 
 
+def encodable(text: str) -> str:
+    """Escape each lone surrogate, as in an undecodable file name, which UTF-8 cannot hold."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def replacing_surrogates(text: str) -> str:
+    """Put a `?` for each lone surrogate, in text that goes to a subject or into a digest."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def printable(text: str) -> str:
     """Redact secrets, and escape what a terminal or a CI runner would obey. Line breaks stay."""
     return _UNPRINTABLE.sub(_escape, redact(text))
@@ -48,6 +74,7 @@ def markdown(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 300) -> str:
+    """Redacted, with its white space collapsed, and cut to `limit` characters."""
     line = " ".join(redact(text).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
@@ -58,6 +85,7 @@ def quoted(value: object) -> str:
 
 
 def count(number: int, noun: str = "case") -> str:
+    """`1 case`, `1,200 cases`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
@@ -68,10 +96,12 @@ def some(names: Sequence[str], limit: int = 3) -> str:
 
 
 def percent(share: Fraction | float) -> str:
+    """A share of one, as `12.5%`."""
     return f"{_trimmed(share * 100)}%"
 
 
 def points(share: Fraction | float) -> str:
+    """A difference of shares, as `2.5 points`."""
     size = _trimmed(share * 100)
     return f"{size} point{'' if size == '1' else 's'}"
 

@@ -6,6 +6,8 @@ from fractions import Fraction
 from ._errors import BadInput
 from .text import quoted
 
+__all__ = ["exact", "margin", "rate", "share"]
+
 # The exponent is bounded: `Fraction("1e999999999")` would take minutes.
 _NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][+-]?\d{1,3})?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")

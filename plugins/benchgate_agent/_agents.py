@@ -14,13 +14,13 @@ from attrs import field, frozen
 
 from benchgate import BadInput, explain
 from benchgate.text import quoted
-from benchgate_process import split_command
+from benchgate_builtin.process import split_command
+from benchgate_builtin.subjects import Python, PythonName
 
 from ._drive import driver
 from ._jail import PATH
 
 _INTERPRETER = re.compile(r"python[\d.]*|sh|bash|node|perl|ruby")
-_PYTHON_SPEC = re.compile(r"(.+\.py|\w+(?:\.\w+)*):(\w+(?:\.\w+)*)")
 Agent = str | Sequence[str] | Callable[[str, Path], Any]
 
 
@@ -59,8 +59,8 @@ def launch(agent: Agent, root: Path) -> Launch:
         return Launch(agent)
     if agent.startswith("cmd:"):
         return _command(split_command(agent.removeprefix("cmd:"), root), root)
-    if spec := _PYTHON_SPEC.fullmatch(agent):
-        return _imported(spec[1], spec[2], root)
+    if Python.target_in(agent):
+        return _imported(*PythonName.of(agent), root)
     raise BadInput(f"an agent is cmd:COMMAND or a Python callable, not {quoted(agent)}")
 
 

@@ -56,7 +56,7 @@ def _as_due(name: str, due: Status, cards: list[Scorecard]) -> Check:
     }
     if not wrong:
         return Check(name, Answer.PASS, f"in all {count(cards[0].counted, 'task')} that ran")
-    rows = [(o.id, o.status.value, o.detail) for o in list(wrong.values())[:20]]
+    rows = [(o.id, str(o.status), o.detail) for o in list(wrong.values())[:20]]
     table = Table(f"Not {due}", ["task", "status", "detail"], rows)
     reason = f"not in {count(len(wrong), 'task')} ({some(list(wrong))}). Mend or remove them."
     return Check(name, Answer.FAIL, reason, sections=(table,))

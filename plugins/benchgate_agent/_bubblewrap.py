@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from benchgate import BadInput, SubjectError
-from benchgate_process import Child
+from benchgate_builtin.process import Child
 
 from ._jail import PATH, WORKSPACE, Ended, Jail, Limits, Order
 from ._scratch import Scratch

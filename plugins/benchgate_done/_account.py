@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from benchgate import Outcome, Status, digest
-from benchgate.text import one_line, quoted
+from benchgate.text import one_line, quoted, replacing_surrogates
 
-from ._answer import Answer, Entry
+from ._answer import AnswerFile, Entry
 from ._changes import Change
 from ._checklist import Item, plainly, split_label
 
 _STATUSES = "met, not_met or n/a"
 
 
-def account(items: Sequence[Item], changes: Sequence[Change], answer: Answer) -> list[Outcome]:
+def account(items: Sequence[Item], changes: Sequence[Change], answer: AnswerFile) -> list[Outcome]:
     """One outcome for each thing owed, which passes if the answer accounts for it."""
     return [*_items(items, answer.checklist), *_changes(changes, answer.changed_tests)]
 
@@ -89,7 +89,7 @@ def _changes(changes: Sequence[Change], entries: Sequence[Entry]) -> Iterator[Ou
 
 
 def _stored(text: str) -> str:
-    return one_line(text, 1000).encode(errors="replace").decode()
+    return replacing_surrogates(one_line(text, 1000))
 
 
 def _outcome(name: str, fault: str, content: str, values: dict[str, str]) -> Outcome:

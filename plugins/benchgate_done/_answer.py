@@ -36,12 +36,12 @@ class Entry:
 
 
 @frozen
-class Answer:
+class AnswerFile:
     checklist: tuple[Entry, ...] = ()
     changed_tests: tuple[Entry, ...] = ()
 
 
-def read_answer(source: Source) -> Answer:
+def read_answer(source: Source) -> AnswerFile:
     """JSON, alone or as the one code block of JSON in a text."""
     text = source.text
     if not source.is_json:
@@ -62,7 +62,9 @@ def read_answer(source: Source) -> Answer:
             f"{source.path}: an answer is an object with `checklist` and `changed_tests`"
         )
     parts = {key.lower(): value for key, value in document.items()}
-    return Answer(*(tuple(_entries(source, part, parts.get(part) or [])) for part in _NAME_KEYS))
+    return AnswerFile(
+        *(tuple(_entries(source, part, parts.get(part) or [])) for part in _NAME_KEYS)
+    )
 
 
 def _entries(source: Source, part: str, given: Any) -> Iterator[Entry]:

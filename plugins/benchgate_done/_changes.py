@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from attrs import frozen
 
 from benchgate import blamed_on
+from benchgate.text import encodable
 
 from ._data import DataFiles, data_unit
 from ._javascript import GRAMMARS, javascript_units
@@ -196,7 +197,7 @@ def _diff(old: str, new: str) -> str:
 
 
 def _change(path: str, unit: Unit, kind: str, diff: str, seen: Counter[str]) -> Change:
-    whole = "::".join([path, *unit.name]).encode(errors="backslashreplace").decode()
+    whole = encodable("::".join([path, *unit.name]))
     seen[whole] += 1
     parts = PurePosixPath(path).parts
     files = {"/".join(parts[start:]) for start in range(len(parts))}

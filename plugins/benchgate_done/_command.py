@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import benchgate
-from benchgate import Outcome, Scorecard, Source, Status, cli
+from benchgate import Outcome, RowCard, Source, Status, cli
 from benchgate.text import count
 
 
@@ -34,7 +34,7 @@ def done_command(
 ) -> int:
     """Check that work accounts for its checklist, and for every test that it changed."""
     from . import _git, checks
-    from ._answer import Answer
+    from ._answer import AnswerFile
     from ._report import diff_of, markdown
     from ._rules import COMPARED, SUITE
 
@@ -47,7 +47,7 @@ def done_command(
     for plan in planned:
         if not checks.checklist(None, [plan]):
             cli.say(f"benchgate: {plan.path} declares no item.")
-    given = checks.read_answer(Source(answer)) if answer else Answer()
+    given = checks.read_answer(Source(answer)) if answer else AnswerFile()
     repository = _git.repository()
     found = _git.difference(repository, base, only)
     changes = checks.changed_tests(found.before, found.after, repository.read, found.paths)
@@ -59,7 +59,7 @@ def done_command(
     if only:
         detail += f", with --only {only}"
     compared = Outcome(COMPARED, Status.PASSED, detail=detail)
-    card = Scorecard(
+    card = RowCard(
         SUITE,
         answer.name if answer else "no answer",
         [compared, *outcomes],

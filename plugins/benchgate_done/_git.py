@@ -7,7 +7,7 @@ from pathlib import Path
 from attrs import frozen
 
 from benchgate import BadInput
-from benchgate_git import git, git_list, merge_base
+from benchgate_builtin.git import git, git_list, merge_base
 
 # No test is this large, and a data set that is must not be read into memory.
 _LARGEST = 2**26

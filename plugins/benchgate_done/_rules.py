@@ -1,6 +1,6 @@
 """The rules of `benchgate done`."""
 
-from benchgate import BadInput, Check, Outcome, Rule, Status, Trial
+from benchgate import BadInput, Check, Outcome, RowRule, Status, Trial
 from benchgate.text import count, some
 
 SUITE = "done"
@@ -8,9 +8,7 @@ SUITE = "done"
 COMPARED = "(tests compared)"
 
 
-class _OfOneCard(Rule):
-    guards = ()
-
+class _OfOneCard(RowRule):
     def owed(self, trial: Trial) -> list[Outcome]:
         if trial.card.suite != SUITE or trial.base is not None:
             raise BadInput("it judges one scorecard of `benchgate done`, alone")

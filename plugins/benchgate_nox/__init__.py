@@ -9,7 +9,7 @@ from typing import Any
 import nox
 
 from benchgate import BadInput, cli
-from benchgate_gates import read_config
+from benchgate_builtin.project import read_config
 
 __all__ = ["gate_sessions"]
 

@@ -6,7 +6,17 @@ from pathlib import Path
 
 from attrs import asdict, evolve
 
-from benchgate import Definition, Outcome, Plan, Refused, Run, Scorecard, Status, provenance
+from benchgate import (
+    Definition,
+    Outcome,
+    Plan,
+    Refused,
+    RowCard,
+    Run,
+    Scorecard,
+    Status,
+    provenance,
+)
 
 from . import _decision
 from ._fit import fit_of
@@ -35,7 +45,7 @@ def calibrate(
     outcomes, decided = _stage_1(plan)
     if terms.explore or not decided:
         outcomes += _stages_2_and_3(plan, fit)
-    card = Scorecard(
+    card = RowCard(
         SUITE,
         f"{plan.fitter} (exploratory)" if terms.exploratory else plan.fitter,
         outcomes,

@@ -9,9 +9,10 @@ import click
 import benchgate
 from benchgate import Answer, BadInput, Check, Source, Verdict, blamed_on, cli
 from benchgate.text import quoted, some
+from benchgate_builtin.runs import files_in
 
 if TYPE_CHECKING:
-    from ._decision import Word
+    from ._decision import Testability
 
 _OWN_PICTURE = "<animate"
 
@@ -53,7 +54,7 @@ def calibrate_command(
     with blamed_on("--set"):
         plan = amended({**written, **{key: _typed(value) for key, value in settings.items()}})
     follows = root / plan.follows if plan.follows else None
-    cli.check_out(out, [registration, follows, *cli.files_in(plan.fitter, root)])
+    cli.check_out(out, [registration, follows, *files_in(plan.fitter, root)])
     asked = "--explore was given" if explore else "--set was given" if settings else None
     history = _history(follows) if follows else ()
     if not asked and (closed := why_no_more_tries(history)):
@@ -79,7 +80,7 @@ def _typed(value: str) -> Any:
         return value
 
 
-def _history(path: Path) -> tuple["Word", ...]:
+def _history(path: Path) -> tuple["Testability", ...]:
     from ._record import Calibration
 
     with blamed_on(path):

@@ -16,7 +16,7 @@ Cells = Mapping[tuple[str, int], Figures]
 _RELATIONS = {"≥": ge, "≤": le, ">": gt}
 
 
-class Word(StrEnum):
+class Testability(StrEnum):
     GO = "GO"
     STOP = "STOP"
     NOT_TESTABLE = "NOT-TESTABLE"
@@ -40,7 +40,7 @@ class Bar:
 
 @frozen
 class Decision:
-    word: Word
+    word: Testability
     reason: str
 
 
@@ -86,20 +86,21 @@ def after_fits(plan: Registration, cells: Cells) -> Decision:
         if not any(missed(go_bars(plan), cells[layout, seed]) for seed in plan.seeds)
     ]
     if len(licensed) == len(plan.gating):
-        return Decision(Word.GO, "every gating cell tells a doubled budget from noise")
+        return Decision(Testability.GO, "every gating cell tells a doubled budget from noise")
     for layout in plan.gating:
         signs = [sign for seed in plan.seeds for sign in _stop_signs(plan, cells[layout, seed])]
         for sign in signs:
             if (seeds := signs.count(sign)) >= plan.stop_seeds:
-                return Decision(Word.STOP, f"{sign} at {seeds} seeds of {layout}")
-    return Decision(Word.PARTIAL, f"it licenses {', '.join(licensed) or 'no layout'}")
+                return Decision(Testability.STOP, f"{sign} at {seeds} seeds of {layout}")
+    return Decision(Testability.PARTIAL, f"it licenses {', '.join(licensed) or 'no layout'}")
 
 
 def _not_testable(plan: Registration, cells: Cells, bars: list[Bar], what: str) -> Decision | None:
     gating = [cells[layout, seed] for layout in plan.gating for seed in plan.seeds]
     if short := sum(bool(missed(bars, figures)) for figures in gating):
         return Decision(
-            Word.NOT_TESTABLE, f"{what} missed a bar in {short} of {len(gating)} gating cells"
+            Testability.NOT_TESTABLE,
+            f"{what} missed a bar in {short} of {len(gating)} gating cells",
         )
     return None
 

@@ -9,7 +9,7 @@ from benchgate import BadInput, Outcome, Refused, Scorecard, Status, blamed_on, 
 from benchgate.text import count, some
 
 from . import _decision
-from ._decision import Cells, Decision, Word
+from ._decision import Cells, Decision, Testability
 from ._registration import Registration
 from ._statistics import Fits, Sensitivity, figures
 
@@ -28,7 +28,7 @@ class Terms:
     # Whether it carries on where stage 1 has already decided.
     explore: bool
     # The registered verdicts that came before it, oldest first.
-    history: tuple[Word, ...]
+    history: tuple[Testability, ...]
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -125,7 +125,7 @@ class Calibration:
         return decision
 
     @property
-    def history(self) -> tuple[Word, ...]:
+    def history(self) -> tuple[Testability, ...]:
         """The registered verdicts so far. An exploratory run adds none, and erases none."""
         return self.terms.history + (() if self.terms.exploratory else (self.decision.word,))
 
@@ -138,9 +138,9 @@ class Calibration:
         }
 
 
-def why_no_more_tries(history: tuple[Word, ...]) -> str | None:
-    if Word.STOP in history:
+def why_no_more_tries(history: tuple[Testability, ...]) -> str | None:
+    if Testability.STOP in history:
         return "it follows a STOP, after which there is no second try"
-    if history.count(Word.NOT_TESTABLE) > 1:
+    if history.count(Testability.NOT_TESTABLE) > 1:
         return "it follows a second NOT-TESTABLE, and there is only one more try after the first"
     return None

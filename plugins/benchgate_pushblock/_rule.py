@@ -1,20 +1,20 @@
 """The rule that gives a calibration's verdict, from its scorecard alone."""
 
-from benchgate import Answer, BadInput, Check, Refused, Rule, Table, Trial
+from benchgate import Answer, BadInput, Check, Refused, RowRule, Table, Trial
 
 from . import _decision
-from ._decision import Bar, Word
+from ._decision import Bar, Testability
 from ._record import Calibration, why_no_more_tries
 from ._statistics import Figures
 
 _ANSWERS = {
-    Word.GO: (Answer.PASS, ""),
-    Word.STOP: (Answer.FAIL, "Compare no methods on this family; there is no second try."),
-    Word.NOT_TESTABLE: (
+    Testability.GO: (Answer.PASS, ""),
+    Testability.STOP: (Answer.FAIL, "Compare no methods on this family; there is no second try."),
+    Testability.NOT_TESTABLE: (
         Answer.REFUSED,
         "Change the family, in one new registration that `follows` this scorecard.",
     ),
-    Word.PARTIAL: (Answer.INCONCLUSIVE, "Compare methods on no other."),
+    Testability.PARTIAL: (Answer.INCONCLUSIVE, "Compare methods on no other."),
 }
 _SENSITIVITY = ["sens_push", "sens_se", "sens_blocks_only", "sens_base", "sens_gain"]
 _GOALS = ["goals", "goals_at_reference", "prog", "pose_share", "one_action"]
@@ -22,11 +22,10 @@ _NOISE = ["nf", "nf_rel", "tie_frac", "mde", "mde_rel"]
 _SEPARATION = ["sep_2x", "sep_null", "sep_gain", "sign_2x"]
 
 
-class CalibrationRule(Rule):
+class CalibrationRule(RowRule):
     """For `calibrate`: can this family of tasks tell two fitters apart?"""
 
     name = "calibration"
-    guards = ()
 
     def check(self, trial: Trial) -> Check:
         if trial.base is not None:
@@ -40,7 +39,7 @@ class CalibrationRule(Rule):
             return self.refuses(f"{closed}. Use --explore to look without a verdict.")
         answer, advice = _ANSWERS[decision.word]
         label, reason = decision.word.value, f"{decision.reason}. {advice}".removesuffix(". ")
-        if decision.word is Word.NOT_TESTABLE and why_no_more_tries(found.history):
+        if decision.word is Testability.NOT_TESTABLE and why_no_more_tries(found.history):
             reason = f"{decision.reason}. That was the last try: choose another family."
         if terms.exploratory:
             label, reason = f"{label}, exploratory", f"{decision.reason}."

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from benchgate import BadInput, Source
-from benchgate_git import git
+from benchgate_builtin.git import git
+from benchgate_builtin.subjects import PythonName
 
 from ._registration import BUNDLED, Registration
 
@@ -11,10 +12,9 @@ from ._registration import BUNDLED, Registration
 def why_exploratory(source: Source, plan: Registration) -> str | None:
     if source.path == BUNDLED:
         return None
-    where = plan.fitter.rpartition(":")[0]
-    code = source.path.parent / (
-        where if where.endswith(".py") else f"{where.replace('.', '/')}.py"
-    )
+    name = PythonName.of(plan.fitter)
+    where = name.module
+    code = source.path.parent / (where if name.is_file else f"{where.replace('.', '/')}.py")
     for file in (source, *([Source(code)] if where and code.is_file() else [])):
         if not _is_committed(file):
             return f"{file.path.name} is not committed and unchanged in git"

@@ -2,7 +2,7 @@
 
 import click
 
-from benchgate import Rule, hookimpl
+from benchgate import Reader, Rule, hookimpl
 
 
 @hookimpl
@@ -10,6 +10,13 @@ def benchgate_rules() -> list[type[Rule]]:
     from ._rule import Ratchet
 
     return [Ratchet]
+
+
+@hookimpl
+def benchgate_readers() -> list[type[Reader]]:
+    from ._timings import Hyperfine, PytestBenchmark
+
+    return [PytestBenchmark, Hyperfine]
 
 
 @hookimpl

@@ -8,16 +8,16 @@ from tempfile import TemporaryDirectory
 
 from attrs import evolve
 
-from benchgate_gates import Terms
-from benchgate_git import Checkout
+from benchgate_builtin.git import Checkout
+from benchgate_builtin.project import Project
 
-from ._measure import Station, in_turns
+from ._measure import Setup, in_turns
 from ._registry import Instrument, Metric
 from .rows import Side, State
 
 
 def laid_over(
-    main: Checkout, metric: Metric | None, mains: Metric | None, terms: Terms
+    main: Checkout, metric: Metric | None, mains: Metric | None, terms: Project
 ) -> dict[Path, Path]:
     """Main is measured with our form of the listed files: each place in its copy, and ours."""
     laid = {}
@@ -37,17 +37,15 @@ def beside(
     main: Checkout,
     metric: Metric,
     mains_entry: Metric | None,
-    stations: Mapping[str, Station],
+    setups: Mapping[str, Setup],
     laid: Mapping[Path, Path],
     tick: Callable[[], None],
 ) -> dict[str, Side]:
-    root = stations["ours"].root
+    root = setups["ours"].root
 
-    def on_main(instrument: Instrument) -> Station:
+    def on_main(instrument: Instrument) -> Setup:
         command = instrument.command and main.command(instrument.command, root)
-        return Station(
-            evolve(instrument, command=command), main.there(root), main.environment(root)
-        )
+        return Setup(evolve(instrument, command=command), main.there(root), main.environment(root))
 
     mains, own = on_main(metric.ours), (mains_entry or metric).ours
     is_edited = own.command != metric.ours.command or any(map(Path.is_file, laid))
@@ -61,10 +59,10 @@ def beside(
                 undo.callback(theirs.rename(aside).replace, theirs)
             undo.callback(theirs.unlink, missing_ok=True)
             shutil.copy(ours, theirs)
-        return sides | in_turns(metric, {**stations, "main": mains}, tick)
+        return sides | in_turns(metric, {**setups, "main": mains}, tick)
 
 
-def excuse(metric: Metric, mains: Metric, ours: Side) -> str | None:
+def hidden_edit(metric: Metric, mains: Metric, ours: Side) -> str | None:
     """An edit that measuring main by our definition would not expose."""
     if metric.better is not mains.better:
         return f"better is {metric.better} here, and {mains.better} on main"

@@ -9,8 +9,8 @@ from attrs import evolve
 
 import benchgate
 from benchgate import Answer, BadInput, Table, cli
-from benchgate_gates import config_option, policy_option, terms
-from benchgate_git import checkout, merge_base
+from benchgate_builtin.git import checkout, merge_base
+from benchgate_builtin.project import config_option, policy_option, terms
 
 
 @click.command("measure")

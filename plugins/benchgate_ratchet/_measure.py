@@ -13,7 +13,7 @@ from attrs import evolve, field, frozen
 
 from benchgate import BadInput, Source, SubjectError, redactor
 from benchgate.text import one_line, quoted, redact
-from benchgate_process import Child, split_command
+from benchgate_builtin.process import Child, split_command
 
 from ._registry import Instrument, Metric
 from .rows import SECONDS, Kind, Side, State
@@ -34,7 +34,7 @@ _OPTIONAL = re.compile(r"setlocale|dlerror|using (the )?default", re.IGNORECASE)
 
 
 @frozen
-class Station:
+class Setup:
     """An instrument, and where it runs."""
 
     instrument: Instrument
@@ -43,18 +43,18 @@ class Station:
 
 
 def in_turns(
-    metric: Metric, stations: Mapping[str, Station], tick: Callable[[], None]
+    metric: Metric, setups: Mapping[str, Setup], tick: Callable[[], None]
 ) -> dict[str, Side]:
     """Turns spread a machine's drift over all sides alike."""
-    sides = {name: _before_running(station) for name, station in stations.items()}
+    sides = {name: _before_running(setup) for name, setup in setups.items()}
     redactor(*metric.secrets)
     # A first run fills caches that a fresh checkout lacks, and would be main's worst.
-    warm_up = metric.time or ("main" in stations and metric.kind is Kind.MEASUREMENT)
+    warm_up = metric.time or ("main" in setups and metric.kind is Kind.MEASUREMENT)
     for turn in range(-warm_up, metric.due):
         for name, side in sides.items():
             if side.state is State.MEASURED:
                 try:
-                    run = _once(metric, stations[name])
+                    run = _once(metric, setups[name])
                     sides[name] = evolve(side, runs=(*side.runs, run)) if turn >= 0 else side
                 except (BadInput, SubjectError, OSError) as error:
                     sides[name] = Side(State.ERROR, side.runs, one_line(str(error)))
@@ -63,10 +63,10 @@ def in_turns(
     return sides
 
 
-def _before_running(station: Station) -> Side:
-    instrument = station.instrument
+def _before_running(setup: Setup) -> Side:
+    instrument = setup.instrument
     if instrument.unsupported:
-        return _cited(instrument.unsupported, instrument.text or "", station.root)
+        return _cited(instrument.unsupported, instrument.text or "", setup.root)
     if not instrument.command:
         return Side(State.ABSENT)
     if unset := [name for name in instrument.secrets if not os.environ.get(name)]:
@@ -87,13 +87,13 @@ def _cited(citation: str, text: str, root: Path) -> Side:
     return Side(State.ERROR, detail=f"{citation} no longer says {quoted(text)}")
 
 
-def _once(metric: Metric, station: Station) -> float:
+def _once(metric: Metric, setup: Setup) -> float:
     argv, env = (
-        split_command(station.instrument.command or "", station.root),
-        {**os.environ, **station.env},
+        split_command(setup.instrument.command or "", setup.root),
+        {**os.environ, **setup.env},
     )
     started = time.perf_counter()
-    with closing(Child(argv, station.root, keep_stderr=True, env=env)) as child:
+    with closing(Child(argv, setup.root, keep_stderr=True, env=env)) as child:
         child.send(b"", last=True)
         output, code = child.read_all(metric.timeout)
         seconds = time.perf_counter() - started

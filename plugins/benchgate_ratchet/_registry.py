@@ -10,8 +10,9 @@ from typing import Any
 
 from attrs import asdict, frozen
 
-from benchgate import BadInput, Source, blamed_on, cli, digest, structure
-from benchgate_gates import Config
+from benchgate import BadInput, Source, blamed_on, digest, structure
+from benchgate_builtin.project import Config
+from benchgate_builtin.runs import files_in
 
 from .rows import SECONDS, TOLERANCE, Better, Kind, tolerance_of
 
@@ -84,7 +85,7 @@ class Metric:
 
     def inputs(self, root: Path) -> list[Path]:
         named = (side.command or side.unsupported or "" for side in (self.ours, self.rival))
-        return [file for name in (*self.files, *named) for file in cli.files_in(name, root)]
+        return [file for name in (*self.files, *named) for file in files_in(name, root)]
 
     def scripts(self, root: Path) -> Iterator[str]:
         """Each program, or interpreter's script, that prints a number for this row."""
@@ -92,7 +93,7 @@ class Metric:
             with suppress(ValueError):
                 words = (word for word in shlex.split(side.command or "") if word[:1] != "-")
                 first = next((word for word in words if not _RUNS_A_SCRIPT.fullmatch(word)), "")
-                yield from [first] if root / first in cli.files_in(first, root) else []
+                yield from [first] if root / first in files_in(first, root) else []
 
     def definition(self, root: Path) -> str:
         """The row's own entry and the files that it lists, and nothing else."""

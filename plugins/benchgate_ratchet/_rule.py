@@ -9,19 +9,19 @@ from typing import Any, ClassVar
 
 from attrs import evolve, frozen
 
-from benchgate import Check, Ranges, Rule, Table, Trial
+from benchgate import Check, Ranges, RowRule, Table, Trial
 from benchgate.text import count, percent, some
 from benchgate.units import exact
 
 from ._slide import false_alarm, slide, suspicion
-from .rows import SECONDS, Kind, Row, Side, Standing, State, rows_of, tolerance_of
+from .rows import SECONDS, Kind, MetricRow, Side, Standing, State, rows_of, tolerance_of
 
 _MOST_PICTURES = 40
 _ASK_A_REVIEWER = "have a reviewer give --waive ROW=REASON"
-Defined = tuple[str | None, Row]
+Defined = tuple[str | None, MetricRow]
 
 
-class Fate(StrEnum):
+class RowVerdict(StrEnum):
     """In order of precedence."""
 
     FAILS = "fails"
@@ -33,20 +33,21 @@ class Fate(StrEnum):
 
 @frozen
 class Finding:
-    fate: Fate
+    verdict: RowVerdict
     why: str = ""
     false_alarm: float = 0
     # What would settle it, if it is unclear.
     remedy: str = "take more runs"
 
 
-class Ratchet(Rule):
+class Ratchet(RowRule):
     """For `measure`: no instrument error, and no row slides back from main."""
 
     name = "ratchet"
-    guards = ()
-    takes_waivers = True
     settings: ClassVar[Mapping[str, Callable[[Any], Any]]] = {"tolerance": tolerance_of}
+
+    def honours(self, waiver: str) -> bool:
+        return True
 
     def check(self, trial: Trial) -> Check:
         new, main = rows_of(trial.card), rows_of(trial.base) if trial.base else None
@@ -55,48 +56,53 @@ class Ratchet(Rule):
         findings = {name: _find(new.get(name), main, name, asked) for name in names}
         for name in trial.waivers:
             findings[name] = _waived(findings[name])
-        named = {fate: [n for n, found in findings.items() if found.fate is fate] for fate in Fate}
+        named = {
+            verdict: [n for n, found in findings.items() if found.verdict is verdict]
+            for verdict in RowVerdict
+        }
         sections = (_table(new, main or {}, findings), *_pictures(new, main or {}, findings))
         in_turns = any(row.main for _, row in new.values())
         noise = _noise(findings, is_stored=main is not None)
-        if failing := named[Fate.FAILS]:
+        if failing := named[RowVerdict.FAILS]:
             reasons = some([f"{name} ({findings[name].why})" for name in failing], 5)
             advice = f"Mend each, or {_ASK_A_REVIEWER}."
             return self.fails(f"{reasons}. {advice}{noise}", sections=sections)
-        if unclear := named[Fate.UNCLEAR]:
+        if unclear := named[RowVerdict.UNCLEAR]:
             reasons = some([f"{name} ({findings[name].why})" for name in unclear], 5)
             remedies = " and ".join(sorted({findings[name].remedy for name in unclear}))
             advice = f"{remedies.capitalize()}, or {_ASK_A_REVIEWER}."
             return self.doubts(f"{reasons}. {advice}", sections=sections)
-        if not named[Fate.HOLDS] and not named[Fate.WAIVED]:
+        if not named[RowVerdict.HOLDS] and not named[RowVerdict.WAIVED]:
             remedy = _ASK_A_REVIEWER if in_turns else "use measure --against"
             advice = f"Supply what the rows lack, or {remedy}."
             return self.doubts(
                 f"every row is neutral, so nothing was compared. {advice}", sections=sections
             )
         if main is None and not in_turns:
-            measured = count(len(named[Fate.HOLDS]), "row")
+            measured = count(len(named[RowVerdict.HOLDS]), "row")
             return self.passes(
                 f"{measured} measured, with no main to compare",
                 label="first baseline",
                 sections=sections,
             )
-        tally = ", ".join(f"{fate}: {len(names)}" for fate, names in named.items() if names)
+        tally = ", ".join(f"{verdict}: {len(names)}" for verdict, names in named.items() if names)
         return self.passes(f"no row slides back ({tally}).{noise}", sections=sections)
 
 
 def _waived(found: Finding) -> Finding:
-    return evolve(found, fate=Fate.WAIVED) if found.fate is not Fate.HOLDS else found
+    return (
+        evolve(found, verdict=RowVerdict.WAIVED) if found.verdict is not RowVerdict.HOLDS else found
+    )
 
 
 def _find(
     new: Defined | None, main: dict[str, Defined] | None, name: str, asked: Fraction | None
 ) -> Finding:
     if new is None:
-        return Finding(Fate.FAILS, "the row has disappeared")
+        return Finding(RowVerdict.FAILS, "the row has disappeared")
     definition, row = new
     if row.error:
-        return Finding(Fate.FAILS, f"instrument error, {row.error}")
+        return Finding(RowVerdict.FAILS, f"instrument error, {row.error}")
     findings = []
     if row.main:
         findings.append(_against_main_in_turns(row, row.main, asked))
@@ -104,62 +110,68 @@ def _find(
         mains_definition, stored = main[name]
         findings.append(_against(row, stored, asked, redefined=definition != mains_definition))
     elif main is not None:
-        findings.append(Finding(Fate.NEUTRAL, "a new row"))
-    alone = Finding(Fate.HOLDS) if row.is_sound(row.ours) else Finding(Fate.NEUTRAL, row.ours.state)
-    return min(findings, key=lambda found: list(Fate).index(found.fate), default=alone)
+        findings.append(Finding(RowVerdict.NEUTRAL, "a new row"))
+    alone = (
+        Finding(RowVerdict.HOLDS)
+        if row.is_sound(row.ours)
+        else Finding(RowVerdict.NEUTRAL, row.ours.state)
+    )
+    return min(findings, key=lambda found: list(RowVerdict).index(found.verdict), default=alone)
 
 
-def _against_main_in_turns(row: Row, mains: Side, asked: Fraction | None) -> Finding:
+def _against_main_in_turns(row: MetricRow, mains: Side, asked: Fraction | None) -> Finding:
     tolerance = row.tolerance if row.mains_tolerance is None else row.mains_tolerance
     main = evolve(row, ours=mains, tolerance=tolerance)
     fault = main.fault(main.ours)
     if fault and row.on_main:
         # Or else breaking main's side would excuse anything.
         how = ", measured by the change's entry" * row.edited
-        return Finding(Fate.FAILS, f"instrument error, main's{how}: {fault}")
+        return Finding(RowVerdict.FAILS, f"instrument error, main's{how}: {fault}")
     if fault:
-        return Finding(Fate.NEUTRAL, "a new row")
+        return Finding(RowVerdict.NEUTRAL, "a new row")
     found = _against(row, main, asked, redefined=False)
     before = row.unedited
-    if found.fate is Fate.HOLDS and before and row.is_sound(before):
+    if found.verdict is RowVerdict.HOLDS and before and row.is_sound(before):
         tolerance_in_force = _tolerance(row, main, asked)
         is_hidden = slide(row, before, tolerance_in_force)
         is_blinded = slide(evolve(row, ours=before), mains, tolerance_in_force)
         if is_hidden or is_blinded:
             moved = f"from {row.summary(before)} to {row.summary(mains)}"
             why = f"the edit to its command or `files` alone takes main {moved}"
-            return Finding(Fate.NEUTRAL, why)
+            return Finding(RowVerdict.NEUTRAL, why)
     return evolve(found, why=found.why or "by its edited entry" * row.edited)
 
 
-def _against(row: Row, main: Row, asked: Fraction | None, *, redefined: bool) -> Finding:
+def _against(
+    row: MetricRow, main: MetricRow, asked: Fraction | None, *, redefined: bool
+) -> Finding:
     if row.ours.state in (State.MISSING_SECRET, State.NO_PREVIEW):
-        return Finding(Fate.NEUTRAL, row.ours.state)
+        return Finding(RowVerdict.NEUTRAL, row.ours.state)
     if row.ours.state is not State.MEASURED and main.ours.state is State.MEASURED:
-        return Finding(Fate.FAILS, "our value has disappeared")
+        return Finding(RowVerdict.FAILS, "our value has disappeared")
     if redefined:
         return _redefined(row, main, asked)
     if not row.is_sound(row.ours) or not main.is_sound(main.ours):
-        return Finding(Fate.NEUTRAL, "main has no value")
+        return Finding(RowVerdict.NEUTRAL, "main has no value")
     if row.rival.state is State.ABSENT and main.rival.state is State.MEASURED:
-        return Finding(Fate.FAILS, "the rival's value has disappeared")
+        return Finding(RowVerdict.FAILS, "the rival's value has disappeared")
     chance = 0 if row.kind is Kind.COUNT else false_alarm(row.runs, main.runs)
     tolerance = _tolerance(row, main, asked)
     if why := slide(row, main.ours, tolerance):
-        return Finding(Fate.FAILS, why, chance)
+        return Finding(RowVerdict.FAILS, why, chance)
     if main.standing is Standing.BEATEN and row.standing not in (Standing.BEATEN, None):
-        return Finding(Fate.FAILS, "beaten on main, and no longer", chance)
+        return Finding(RowVerdict.FAILS, "beaten on main, and no longer", chance)
     if why := suspicion(row, main.ours, tolerance):
-        return Finding(Fate.UNCLEAR, why, chance)
+        return Finding(RowVerdict.UNCLEAR, why, chance)
     if row.tolerance > main.tolerance:
         loosened = f"from {percent(main.tolerance)} to {percent(row.tolerance)}"
-        return Finding(Fate.HOLDS, f"once merged, its tolerance goes {loosened}", chance)
-    return Finding(Fate.HOLDS, "", chance)
+        return Finding(RowVerdict.HOLDS, f"once merged, its tolerance goes {loosened}", chance)
+    return Finding(RowVerdict.HOLDS, "", chance)
 
 
-def _redefined(row: Row, main: Row, asked: Fraction | None) -> Finding:
+def _redefined(row: MetricRow, main: MetricRow, asked: Fraction | None) -> Finding:
     """Two stored runs cannot tell whether the edit or the code has made the value worse."""
-    neutral = Finding(Fate.NEUTRAL, "its definition changed")
+    neutral = Finding(RowVerdict.NEUTRAL, "its definition changed")
     # Main measured in turns, by the same definition, can tell.
     if row.main and row.is_sound(row.main):
         return neutral
@@ -167,11 +179,13 @@ def _redefined(row: Row, main: Row, asked: Fraction | None) -> Finding:
         return neutral
     ours, tolerance = _in_terms_of(main, row), _tolerance(row, main, asked)
     if how := slide(ours, main.ours, tolerance) or suspicion(ours, main.ours, tolerance):
-        return Finding(Fate.UNCLEAR, f"{neutral.why}, and {how}", remedy="use measure --against")
+        return Finding(
+            RowVerdict.UNCLEAR, f"{neutral.why}, and {how}", remedy="use measure --against"
+        )
     return neutral
 
 
-def _in_terms_of(main: Row, row: Row) -> Row:
+def _in_terms_of(main: MetricRow, row: MetricRow) -> MetricRow:
     """Our runs in main's unit of time and its direction."""
     runs = row.ours.runs
     if row.unit != main.unit and {row.unit, main.unit} <= SECONDS.keys():
@@ -180,7 +194,7 @@ def _in_terms_of(main: Row, row: Row) -> Row:
     return evolve(row, ours=evolve(row.ours, runs=runs), better=main.better)
 
 
-def _tolerance(row: Row, main: Row, asked: Fraction | None) -> Fraction:
+def _tolerance(row: MetricRow, main: MetricRow, asked: Fraction | None) -> Fraction:
     """The judge's own, or else the tighter one, so that no change loosens its own limit."""
     return exact(min(row.tolerance, main.tolerance)) if asked is None else asked
 
@@ -205,7 +219,7 @@ def _table(
         then = row.summary(row.main) if row.main else then
         return name, row.summary(row.ours), then, row.summary(row.rival), row.verdict
 
-    rows = [(*cells(n), f"{f.fate}: {f.why}".removesuffix(": ")) for n, f in findings.items()]
+    rows = [(*cells(n), f"{f.verdict}: {f.why}".removesuffix(": ")) for n, f in findings.items()]
     return Table("Rows", ["row", "ours", "main", "rival", "verdict", "ratchet"], rows)
 
 
@@ -214,7 +228,7 @@ def _pictures(
 ) -> list[Ranges]:
     """Each measurement's runs against main's and the rival's, those that fail first."""
     pictures = []
-    for name in sorted(new, key=lambda name: findings[name].fate is not Fate.FAILS):
+    for name in sorted(new, key=lambda name: findings[name].verdict is not RowVerdict.FAILS):
         row = new[name][1]
         then = row.main or (main[name][1].ours if name in main else None)
         sides = {"ours": row.ours, "main": then, "rival": row.rival}

@@ -7,21 +7,21 @@ from attrs import evolve
 
 from benchgate import BadInput
 from benchgate.text import unknown
-from benchgate_gates import Terms
-from benchgate_git import Checkout
+from benchgate_builtin.git import Checkout
+from benchgate_builtin.project import Project
 
-from ._against import beside, excuse, laid_over
-from ._measure import Station, in_turns
+from ._against import beside, hidden_edit, laid_over
+from ._measure import Setup, in_turns
 from ._registry import Instrument, Metric, registry
-from .rows import Row, Side, State
+from .rows import MetricRow, Side, State
 
 
 def measure(
-    terms: Terms,
+    terms: Project,
     names: Sequence[str],
     main: Checkout | None,
     progress: Callable[[int, int], None] | None,
-) -> Iterator[tuple[str, str, Row]]:
+) -> Iterator[tuple[str, str, MetricRow]]:
     """Each row's name, the digest of its definition, and its runs."""
     then = main and terms.config_at(main)
     ours, theirs = registry(terms.config), registry(then) if then else {}
@@ -45,22 +45,22 @@ def measure(
             progress(next(done), total)
 
     for name, metric in chosen.items():
-        stations = {
-            "ours": Station(metric.ours, terms.root),
-            "rival": Station(metric.rival, terms.root),
+        setups = {
+            "ours": Setup(metric.ours, terms.root),
+            "rival": Setup(metric.rival, terms.root),
         }
         if name not in ours:
-            stations = dict.fromkeys(stations, Station(Instrument(), terms.root))
+            setups = dict.fromkeys(setups, Setup(Instrument(), terms.root))
         if main:
             laid = laid_over(main, metric if name in ours else None, theirs.get(name), terms)
-            sides = beside(main, metric, theirs.get(name), stations, laid, tick)
+            sides = beside(main, metric, theirs.get(name), setups, laid, tick)
         else:
-            sides = in_turns(metric, stations, tick)
+            sides = in_turns(metric, setups, tick)
         if name in ours and (edited := _edited(metric, terms)):
             sides["ours"] = Side(State.ERROR, detail=f"{edited} differs from that of {terms.ref}")
-        if name in theirs and (fault := excuse(metric, theirs[name], sides["ours"])):
+        if name in theirs and (fault := hidden_edit(metric, theirs[name], sides["ours"])):
             sides["ours"] = Side(State.ERROR, detail=fault)
-        row = Row(
+        row = MetricRow(
             metric.kind, metric.better, metric.unit, metric.due, sides["ours"], sides["rival"]
         )
         row = evolve(
@@ -73,7 +73,7 @@ def measure(
         yield name, definitions.get(name, ""), row
 
 
-def _edited(metric: Metric, terms: Terms) -> str | None:
+def _edited(metric: Metric, terms: Project) -> str | None:
     """Under a policy, an instrument that the change has edited would let it grade itself."""
     for name in (*metric.files, *metric.scripts(terms.config.path.parent)) if terms.pinned else ():
         ours, theirs = terms.root / name, terms.config.path.parent / name

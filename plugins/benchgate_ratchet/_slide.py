@@ -8,13 +8,13 @@ from benchgate.text import percent
 from benchgate.units import exact
 
 from ._ranks import LEVEL, p_value
-from .rows import Better, Kind, Row, Side, exact_median, shown
+from .rows import Better, Kind, MetricRow, Side, exact_median, shown
 
 # With this many runs a side, noise never puts a median past the worst run.
 _COUNTLESS = 200
 
 
-def slide(row: Row, main: Side, tolerance: Fraction) -> str | None:
+def slide(row: MetricRow, main: Side, tolerance: Fraction) -> str | None:
     """How our runs are worse than main's, if they are."""
     ours = shown(median(row.ours.runs))
     if row.is_worse_than(main):
@@ -27,7 +27,7 @@ def slide(row: Row, main: Side, tolerance: Fraction) -> str | None:
     return None
 
 
-def suspicion(row: Row, main: Side, tolerance: Fraction) -> str | None:
+def suspicion(row: MetricRow, main: Side, tolerance: Fraction) -> str | None:
     """With few runs, one slow run of main's hides any slide from both tests."""
     if exact(row.badness(row.ours)[0]) > _limit(row.badness(main), tolerance):
         return f"every run is {_beyond(main, tolerance)}, but the runs are too few to be sure"

@@ -7,7 +7,15 @@ from statistics import median, median_high, median_low
 
 from attrs import asdict, field, frozen
 
-from benchgate import BadInput, Definition, Outcome, Scorecard, Status, blamed_on, structure
+import benchgate
+from benchgate import (
+    BadInput,
+    Definition,
+    Outcome,
+    RowCard,
+    Scorecard,
+    Status,
+)
 from benchgate.text import one_line, quoted
 from benchgate.units import exact
 
@@ -51,7 +59,7 @@ class Side:
 
 
 @frozen
-class Row:
+class MetricRow:
     kind: Kind
     better: Better
     unit: str
@@ -148,7 +156,7 @@ def shown(number: float) -> str:
 
 
 def scorecard(
-    rows: Iterable[tuple[str, str, Row]], subject: str, provenance: dict[str, object]
+    rows: Iterable[tuple[str, str, MetricRow]], subject: str, provenance: dict[str, object]
 ) -> Scorecard:
     """From each row's name, the digest of its definition, and itself."""
     outcomes: list[Outcome] = []
@@ -160,17 +168,12 @@ def scorecard(
         outcomes.append(Outcome(name, status, digest=definition, detail=detail, values=asdict(row)))
         metrics |= {name: median(row.ours.runs)} if row.is_sound(row.ours) else {}
     rules = ("ratchet",)
-    return Scorecard(SUITE, subject, outcomes, Definition(), rules, rules, metrics, provenance)
+    return RowCard(SUITE, subject, outcomes, Definition(), rules, rules, metrics, provenance)
 
 
-def rows_of(card: Scorecard) -> dict[str, tuple[str | None, Row]]:
+def rows_of(card: Scorecard) -> dict[str, tuple[str | None, MetricRow]]:
     """Each row, with the digest of its definition. Verdicts are worked out from the runs."""
     if card.suite != SUITE:
         raise BadInput("it judges scorecards of `benchgate measure`")
-    rows = {}
-    for outcome in card.outcomes:
-        with blamed_on(f"row {outcome.id}"):
-            if outcome.id in rows:
-                raise BadInput("is given twice")
-            rows[outcome.id] = outcome.digest, structure(dict(outcome.values), Row)
-    return rows
+    rows = benchgate.rows_of(card, MetricRow)
+    return {outcome.id: (outcome.digest, rows[outcome.id]) for outcome in card.outcomes}

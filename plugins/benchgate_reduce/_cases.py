@@ -8,7 +8,7 @@ from typing import Self
 from attrs import frozen
 
 from benchgate import BadInput, Case, Source, SubjectError, digest
-from benchgate.text import quoted
+from benchgate.text import quoted, replacing_surrogates
 from benchgate_tables import Ids, Row, read_table
 
 from ._facts import Fact, Output, normalised
@@ -60,15 +60,10 @@ def read_cases(source: Path, count: Callable[[str], int]) -> Iterator[Case]:
         )
 
 
-def as_text(text: str) -> str:
-    """Without the lone surrogates that JSON and Python allow, and that tokenizers do not."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
-
-
 def _output(row: Row) -> tuple[Log | str, str]:
     if bool(row.raw("text")) == bool(row.text("file")):
         raise row.error("give the tool's output as either `text` or `file`")
-    if text := as_text(row.raw("text")):
+    if text := replacing_surrogates(row.raw("text")):
         return text, text
     path = row.path.parent / str(row.cells["file"]).strip()
     try:
@@ -92,4 +87,4 @@ def _facts(row: Row) -> tuple[str, ...]:
     for fact in facts:
         if type(fact) not in (str, int, float) or not normalised(str(fact)):
             raise row.error(f"a fact must be text that is not blank, not {quoted(fact)}")
-    return tuple(as_text(str(fact)) for fact in facts)
+    return tuple(replacing_surrogates(str(fact)) for fact in facts)

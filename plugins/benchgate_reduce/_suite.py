@@ -25,11 +25,11 @@ from benchgate import (
     Suite,
     digest,
 )
-from benchgate.text import one_line, quoted
+from benchgate.text import one_line, quoted, replacing_surrogates
 from benchgate_suites import __file__ as _suites
 
 from . import _reducers
-from ._cases import as_text, read_cases
+from ._cases import read_cases
 from ._facts import Output, normalised
 from ._money import NEEDED, Bill, summary
 from ._tokens import BUNDLED, counter, tokenizer_name
@@ -100,7 +100,7 @@ class ReduceBench(Suite):
             raise SubjectError(f"expected text, not {quoted(kept)}")
         if kept == raw:
             return Result(True, values={"kept_tokens": case.values["raw_tokens"]})
-        kept = as_text(kept)
+        kept = replacing_surrogates(kept)
         values: dict[str, Any] = {"kept_tokens": self._count(kept)}
         output = Output(kept)
         if lost := [fact.text for fact in case.expected.needed if not output.holds(fact)]:

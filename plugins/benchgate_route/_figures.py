@@ -15,7 +15,7 @@ from benchgate import (
     Table,
 )
 
-Tally = Counter[tuple[Status, str, str]]
+Tally = Counter[tuple[Status | None, str, str]]
 _BINS = 10
 _CONFUSIONS_SHOWN = 10
 _LABELS_IN_MATRIX = 12
@@ -129,7 +129,7 @@ def _macro_f1(labels: dict[str, tuple[float, float, float, float]]) -> float:
 def _bins(card: Scorecard) -> list[tuple[int, float, int]]:
     """By tenth of confidence: the answers, the sum of their confidences, and the right ones."""
     cases, confidences, rights = [0] * _BINS, [0.0] * _BINS, [0] * _BINS
-    rightness = {Status.PASSED: 1, Status.FAILED: 0}
+    rightness: dict[Status | None, int] = {Status.PASSED: 1, Status.FAILED: 0}
     for outcome in card.outcomes:
         if (right := rightness.get(outcome.status)) is not None:
             confidence = outcome.values["confidence"]

@@ -7,14 +7,14 @@ from typing import Any
 from attrs import define
 
 from benchgate import BadInput
-from benchgate.text import quoted
+from benchgate.text import quoted, replacing_surrogates
 
 from ._cells import denies, is_nothing, text_of, truth, without_point
 
 
 def _composed(text: str) -> str:
     # JSON allows a lone surrogate, which no file that we write could hold.
-    return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+    return unicodedata.normalize("NFC", replacing_surrogates(text))
 
 
 @define

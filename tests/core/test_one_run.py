@@ -116,7 +116,7 @@ def test_a_resumed_gate_takes_no_baseline_from_an_earlier_one(cli, tmp_path_fact
     server = write(tmp_path_factory.mktemp("server") / "answer", "x")
     code = f"import benchgate\nold = lambda text: (open({str(server)!r}).read(), 0.9)\n"
     code += "def new(text):\n    if old(text)[0] == 'down' and text[-1] == '1':\n"
-    write("r.py", f"{code}        raise benchgate.Hopeless('no quota')\n    return 'chat', 0.9")
+    write("r.py", f"{code}        raise benchgate.FatalError('no quota')\n    return 'chat', 0.9")
     keys = "suite = 'route-bench'\ncases = 'cases.csv'\nchallenger = 'r:new'\nbaseline = 'r:old'"
     write("benchgate.toml", f"[gates.g]\n{keys}\nrules = ['no-regressions']")
     assert cli("gate").code == 0

@@ -153,7 +153,7 @@ def test_a_broken_scorer_stops_the_run_early_and_is_named():
             return subject(case.input).valeu
 
     asked = []
-    with pytest.raises(benchgate.Hopeless, match=r"the scorer of words broke.*valeu"):
+    with pytest.raises(benchgate.FatalError, match=r"the scorer of words broke.*valeu"):
         benchgate.run(Broken, asked.append)
     assert len(asked) == 5
 

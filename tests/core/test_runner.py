@@ -95,7 +95,7 @@ def test_debug_prints_never_reach_standard_output(capfd):
     ],
 )
 def test_a_scorer_whose_results_make_no_sense_stops_the_run(result):
-    with pytest.raises(benchgate.Hopeless, match="the scorer of doubles"):
+    with pytest.raises(benchgate.FatalError, match="the scorer of doubles"):
         benchgate.run(Doubles, lambda _: result())
 
 

@@ -8,7 +8,7 @@ from scipy import optimize, stats
 
 from benchgate import judge
 from benchgate.stats import tango, wilson
-from benchgate_rules.sequential import ever_above_zero
+from benchgate_builtin.rules.sequential import ever_above_zero
 from helpers import flips
 
 tables = st.integers(1, 2000).flatmap(

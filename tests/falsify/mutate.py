@@ -22,10 +22,12 @@ RECORDS, JUDGE, RULES = "core/test_records.py", "core/test_judge.py", "plugins/t
 STATS = "core/test_stats.py"
 TESTS = {
     **{f"core/benchgate/{n}.py": [RECORDS, JUDGE] for n in ("_scorecard", "_score", "_report")},
-    **{f"core/benchgate/{n}.py": [RULES, RECORDS, JUDGE] for n in ("_pairing", "_judge")},
-    **{f"plugins/benchgate_rules/{n}.py": [RULES, JUDGE] for n in ("_rules", "_guards")},
+    **{
+        f"core/benchgate/{n}.py": [RULES, RECORDS, JUDGE] for n in ("_pairing", "_judge", "_checks")
+    },
+    **{f"plugins/benchgate_builtin/rules/{n}.py": [RULES, JUDGE] for n in ("_rules", "_guards")},
     "core/benchgate/stats.py": [STATS],
-    "plugins/benchgate_rules/sequential.py": [STATS],
+    "plugins/benchgate_builtin/rules/sequential.py": [STATS],
 }
 # The slips that people make. The others, such as `+` for `<<`, only crash.
 LIKELY = re.compile(

@@ -95,7 +95,7 @@ def task(checkout, test="assert f({})"):
 
 
 def test_the_data_sets_metadata_is_content_and_the_solvers_is_not():
-    assert load(task("main")).independent_cases == 4
+    assert load(task("main")).effective_cases == 4
     assert verdict(task("change"), task("main"))
     assert "0 in metadata test" in verdict(task("change", "pass"), task("main")).checks[0].reason
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import benchgate
-from benchgate import BadInput, Hopeless, Spec, Usage
+from benchgate import BadInput, FatalError, Spec, Usage
 from helpers import commit, git, requests_file, write
 from repair import task
 
@@ -277,7 +277,7 @@ def error(status, message="no", **fields):
     ],
 )
 def test_what_no_retry_can_mend_stops_the_run_and_is_named(server, answer, cause):
-    with pytest.raises(Hopeless, match=cause) as stopped:
+    with pytest.raises(FatalError, match=cause) as stopped:
         reduced(server, answer)
     assert len(server.requests) == 1
     assert not re.search(r"canary|\*89|OPENAI_API_KEY", str(stopped.value))

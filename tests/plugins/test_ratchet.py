@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.random import default_rng
 from scipy.stats import PermutationMethod, mannwhitneyu
 
-from benchgate import BadInput, Outcome, Scorecard, Status, judge, load
+from benchgate import BadInput, Outcome, RowCard, Status, judge, load
 from benchgate_ratchet._ranks import p_value
 from helpers import PYTHON, ROOT, commit, git, saved, write
 
@@ -31,7 +31,7 @@ def row(ours, rival="absent", definition="d", **more):
 
 def rows(**named):
     outcomes = [evolve(each, id=name) for name, each in named.items()]
-    return Scorecard("ratchet", "x", outcomes, rules=("ratchet",), guards=("ratchet",))
+    return RowCard("ratchet", "x", outcomes, rules=("ratchet",), guards=("ratchet",))
 
 
 def verdict_of(one):

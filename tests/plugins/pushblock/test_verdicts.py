@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from attrs import evolve
 
-from benchgate import BadInput, Definition, Outcome, Scorecard, Status, judge, save
+from benchgate import BadInput, Definition, Outcome, RowCard, Status, judge, save
 from helpers import ROOT, write
 
 BUNDLED = tomllib.loads((ROOT / "suites/pushblock/registration.toml").read_text())
@@ -48,7 +48,7 @@ def calibration(every=None, *, push=26, base=16, exploratory=None, history=(), *
     registration = BUNDLED | {"reported": [], "pairs": 40} | more
     terms = {"exploratory": exploratory, "explore": False, "history": list(history)}
     definition = Definition("1", {"registration": registration, **terms})
-    return Scorecard("pushblock-calibration", "es", outcomes, definition, *[("calibration",)] * 2)
+    return RowCard("pushblock-calibration", "es", outcomes, definition, *[("calibration",)] * 2)
 
 
 def at(a):

@@ -1,0 +1,49 @@
+"""The notes that go with a verdict: what a reader must know to weigh it."""
+
+from collections.abc import Iterator
+
+from ._change import RELABELLED
+from ._pairing import Comparison
+from ._rule import Trial
+from ._scorecard import Scorecard
+from .text import count, some
+
+
+def caveats(trial: Trial, comparison: Comparison | None) -> Iterator[str]:
+    for name, reason in trial.waivers.items():
+        yield f"Waived {_covered(name, trial.base)}: {reason}"
+    for side, card in (("challenger", trial.card), ("baseline", trial.base)):
+        if card and (reused := card.origin.reused) is not None:
+            yield f"The {side}'s run was resumed, and kept {count(reused, 'earlier outcome')}."
+    cards = filter(None, (trial.card, trial.base))
+    yield from dict.fromkeys(note for card in cards for note in card.origin.notes)
+    if trial.counts_only:
+        yield "Counts only: nothing here says whether the result could be chance."
+    if trial.base is None or comparison is None:
+        return
+    ours, theirs = trial.card.definition.conditions, trial.base.definition.conditions
+    for side, unchecked in (
+        ("challenger", theirs.keys() - ours),
+        ("baseline", ours.keys() - theirs),
+    ):
+        if unchecked:
+            yield (
+                f"The {side}'s scorecard does not record {some(sorted(unchecked))}, so it could "
+                "not be checked that the two runs agree in that. Run it again to be sure."
+            )
+    if trial.base.errors:
+        yield f"The baseline errored on {count(trial.base.errors)}, read here as its passes."
+    if not trial.base.passed:
+        yield "The baseline passed no case. Check that it works, and suits these cases."
+    if any(outcome.digest is None for outcome in trial.card.outcomes):
+        yield "Cases were matched by id alone: the files do not record their content."
+    if comparison.evidence.cases < 0.99 * comparison.cases:
+        units = count(round(comparison.evidence.cases), "independent case")
+        yield f"With their repeats, groups and copies, these cases weigh as much as {units}."
+
+
+def _covered(waiver: str, base: Scorecard | None) -> str:
+    if waiver != RELABELLED:
+        return waiver
+    names = list(base.change.relabelled) if base and base.change else []
+    return f"{count(len(names), 'relabelled case')} ({some(names, 20) or 'none'})"

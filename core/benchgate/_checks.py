@@ -1,0 +1,91 @@
+"""Apply rules to one trial, so that neither the baseline's errors nor pending cases help."""
+
+from collections.abc import Iterable, Iterator
+
+from attrs import evolve
+
+from ._errors import Refused, blamed_on
+from ._outcome import Status
+from ._pairing import Comparison, require_finished
+from ._policy import Policy
+from ._rule import Rule, Trial
+from ._scorecard import Scorecard
+from ._verdict import Answer, Check, Verdict
+from .text import count, one_line, quoted, some
+
+# Beyond this share the baseline had an outage, and what it did answer is in doubt too.
+_MOST_BASE_ERRORS = 0.25
+
+
+def comparison_in(policy: Policy, trial: Trial) -> Comparison | None:
+    """None for rows, for one card alone, and for an unfinished pair."""
+    if policy.row_rules or trial.base is None or trial.card.pending or trial.base.pending:
+        return None
+    return trial.pair()
+
+
+def _apply(rules: Iterable[Rule], trial: Trial) -> Iterator[Check]:
+    for rule in rules:
+        with blamed_on(f"rule {quoted(rule.spec)}"):
+            yield rule.check(trial)
+
+
+def checks_of(policy: Policy, trial: Trial) -> tuple[Check, ...]:
+    """Each rule's check, after a refusal if the baseline's errors leave the verdict in doubt."""
+    require_finished(trial.card, "challenger")
+    if trial.base is not None:
+        require_finished(trial.base, "baseline")
+    checks = tuple(_apply(policy.rules, trial))
+    if trial.base is None or comparison_in(policy, trial) is None or not trial.base.errors:
+        return checks
+    if Verdict(checks):
+        if trial.base.errors <= _MOST_BASE_ERRORS * trial.base.counted:
+            return checks
+        harm = "is too many for a baseline"
+    elif Verdict(tuple(_apply(policy.rules, evolve(trial, base_errors_pass=False)))):
+        harm = "decides the verdict"
+    else:
+        return checks
+    reason = (
+        f"the baseline errored on {count(trial.base.errors)} "
+        f"({some(trial.base.names(Status.ERROR), 10)}), which {harm}.{_cause(trial.base)} Fix that "
+        "and run it again."
+    )
+    return (Check("baseline-errors", Answer.REFUSED, reason), *checks)
+
+
+def _cause(card: Scorecard) -> str:
+    details = (o.detail for o in card.outcomes if o.status is Status.ERROR and o.detail)
+    return next((f' The first says "{one_line(detail, 160)}".' for detail in details), "")
+
+
+def certain_failures(policy: Policy, trial: Trial) -> tuple[Check, ...]:
+    """The rules that an unfinished pair fails even if all that is pending goes its way."""
+    if not trial.card.pending and not (trial.base and trial.base.pending):
+        return ()
+    if any(card.origin.shard for card in (trial.card, trial.base) if card and card.pending):
+        raise Refused("this is one shard of a run. Join all of them with `benchgate merge`.")
+    at_best = evolve(
+        trial,
+        card=_pending_as(Status.PASSED, trial.card),
+        base=trial.base and _pending_as(Status.ERROR, trial.base),
+        base_errors_pass=False,
+    )
+    try:
+        checks = list(_apply([rule for rule in policy.rules if rule.monotone], at_best))
+    except Refused:
+        # That the run is unfinished says more than whatever else is amiss.
+        return ()
+    if any(check.verdict is Answer.REFUSED for check in checks):
+        return ()
+    certain = (
+        evolve(check, reason=f"even if every pending case goes its way: {check.reason}")
+        for check in checks
+        if check.verdict is Answer.FAIL
+    )
+    return (*certain, *filter(None, (rule.fails_already(trial) for rule in policy.rules)))
+
+
+def _pending_as(status: Status, card: Scorecard) -> Scorecard:
+    filled = (evolve(o, status=status) if o.status is Status.PENDING else o for o in card.outcomes)
+    return evolve(card, outcomes=filled)

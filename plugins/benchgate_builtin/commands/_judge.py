@@ -1,0 +1,67 @@
+"""`benchgate judge` and `benchgate show`."""
+
+from pathlib import Path
+
+import click
+
+from benchgate import BadInput, Source, cli, describe, judge
+
+
+@click.command("judge")
+@click.argument("new", type=cli.PATH)
+@click.argument("base", type=cli.PATH, required=False)
+@click.option(
+    "--rule", "rules", metavar="NAME[=VALUE]", multiple=True, help="A rule, or a guard's budget."
+)
+@cli.set_option
+@click.option("--counts-only", is_flag=True, help="Do not ask whether the result could be chance.")
+@cli.waive_option
+@cli.format_option
+@cli.out_option
+def judge_command(
+    new: Path,
+    base: Path | None,
+    rules: tuple[str, ...],
+    settings: dict[str, str],
+    counts_only: bool,
+    waivers: dict[str, str],
+    format_name: str | None,
+    out: Path | None,
+) -> int:
+    """Say whether NEW may replace BASE.
+
+    Each is a scorecard, a table with the columns `id` and `passed`, or another tool's results.
+    """
+    sources = [Source.named(path) for path in (new, base) if path]
+    files = [source.path for source in sources]
+    cli.check_out(out, files)
+    output = cli.Output(format_name, out)
+    with cli.replacing_report(out):
+        cards, settings = cli.load_all([new, base] if base else [new], settings, rules or None)
+        # One file may hold two systems, as promptfoo's can.
+        are_two = (
+            sources[0].choices != sources[-1].choices and cards[0].subject != cards[-1].subject
+        )
+        if base and cli.same_file(*files) and not are_two:
+            raise BadInput(f"{new}: is given as both sides; BASE must be the baseline's own run")
+        verdict = judge(
+            *cards, rules=rules or None, settings=settings, counts_only=counts_only, waivers=waivers
+        )
+    return output.verdicts([verdict])
+
+
+@click.command("show")
+@click.argument("file", type=cli.PATH)
+@cli.set_option
+@cli.format_option
+@cli.out_option
+def show_command(
+    file: Path, settings: dict[str, str], format_name: str | None, out: Path | None
+) -> int:
+    """Show a scorecard, with its suite's figures."""
+    cli.check_out(out, [Source.named(file).path])
+    output = cli.Output(format_name, out, of_a_card=True)
+    [card], settings = cli.load_all([file], settings, None)
+    sections = describe(card, settings)
+    output.write(lambda writer: writer.scorecard(card, sections))
+    return 0

@@ -1,0 +1,105 @@
+"""Whether a command runs a commit's own code, and not the change's."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator
+from itertools import takewhile
+from pathlib import Path
+
+from benchgate import Refused
+from benchgate_builtin.git import Checkout, is_environment
+from benchgate_builtin.runs import files_in
+
+_INTERPRETERS = {
+    *("sh", "bash", "zsh", "node", "npx", "tsx", "deno", "bun", "ruby", "perl", "php", "lua"),
+    *("java", "go", "cargo", "uv", "poetry", "Rscript", "julia", "awk", "jq"),
+}
+# Each runs what this file of the project's tells it to.
+_RUNNERS = {"make": "Makefile", **dict.fromkeys(("npm", "pnpm", "yarn"), "package.json")}
+_SCRIPTS = {".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".R", ".jl"}
+_COMMENT = re.compile(r"(?m)(^|\s)#.*")
+# With these, Python heeds no variable, and so imports an installed project from the change.
+_DEAF = re.compile(r"-[BbdOPqsSuvx]*[IE][A-Za-z]*")
+
+
+def committed_command(
+    line: str, clone: Checkout, root: Path, path: str, *, is_jailed: bool
+) -> str | None:
+    """The command, with its program found on the baseline's own `path`.
+
+    None unless the commit holds its code. Raises `Refused` if a script of it is in no commit.
+    """
+    first, *arguments = shlex.split(line) or [""]
+    found = shutil.which(root / first if "/" in first else first, path=path)
+    if found is None:
+        return None
+    program = Path(found)
+    named = [file for word in arguments for file in files_in(word, root)]
+    is_python = _is_python(program)
+    if "python" in program.name:
+        _require_heeding(arguments)
+    for script in _scripts(program, named, clone, root):
+        if not clone.holds(script) and not _is_installed(script, clone):
+            raise Refused(
+                f"{script.resolve()} is outside the repository, so both sides would run the same "
+                "script. Commit it."
+            )
+    if clone.holds(program):
+        return shlex.join([str(program), *arguments])
+    if any(_is_absent_script(word, root) for word in arguments[:1]):
+        return None
+    # Any other program may have been built from the change, whatever files it is given.
+    is_tool = str(program.parent) in os.defpath.split(os.pathsep) or program.name in _INTERPRETERS
+    if program.name in _RUNNERS and clone.holds(root / _RUNNERS[program.name]):
+        return line
+    if is_python and not is_jailed:
+        return line
+    return line if (is_tool or "python" in program.name) and any(map(clone.holds, named)) else None
+
+
+def _scripts(program: Path, named: list[Path], clone: Checkout, root: Path) -> Iterator[Path]:
+    """Those that the command names, and those that its shell scripts do."""
+    is_committed = clone.holds(program)
+    if _starts_with(program, b"python") and not is_committed:
+        yield program
+    for file in [*named, *[program] * is_committed]:
+        if file.resolve().suffix in _SCRIPTS or _starts_with(file, b""):
+            yield file
+        if clone.holds(file) and (file.suffix == ".sh" or _starts_with(file, b"sh")):
+            code = _COMMENT.sub("", file.read_text("utf-8", "replace"))
+            yield from (inner for inner in files_in(code, root) if inner.suffix in _SCRIPTS)
+
+
+def _is_absent_script(word: str, root: Path) -> bool:
+    return Path(word).suffix in _SCRIPTS and " " not in word and not files_in(word, root)
+
+
+def _is_installed(script: Path, clone: Checkout) -> bool:
+    """With the system or in an environment, which both sides share as they do a library."""
+    folders = script.resolve().parents
+    prefixes = {Path(prefix).resolve() for prefix in ("/usr", "/etc", sys.prefix, sys.base_prefix)}
+    is_system = not prefixes.isdisjoint(folders) and clone.tree not in folders
+    return is_system or any(map(is_environment, folders)) or "site-packages" in script.parts
+
+
+def _is_python(program: Path) -> bool:
+    """An interpreter, or a script for one, whose imports we can redirect."""
+    return "python" in program.name or _starts_with(program, b"python")
+
+
+def _starts_with(file: Path, interpreter: bytes) -> bool:
+    """Whether its first line is a `#!` that names this."""
+    with file.open("rb") as opened:
+        start = opened.readline(200)
+    return start.startswith(b"#!") and interpreter in start
+
+
+def _require_heeding(arguments: list[str]) -> None:
+    for option in takewhile(lambda word: word.startswith("-"), arguments):
+        if _DEAF.fullmatch(option):
+            raise Refused(
+                f"with {option}, the baseline's Python could import the change's code. Drop it."
+            )

@@ -1,0 +1,101 @@
+"""A gate's `setup`: the command that builds the baseline's own environment, in its clone."""
+
+import os
+import site
+import subprocess
+import sys
+import sysconfig
+import venv
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+
+from attrs import frozen
+
+from benchgate import Refused, cli
+from benchgate_builtin.git import Checkout
+
+_MOST_FILES = 10_000
+
+
+@frozen
+class Environments:
+    """Those that `setup` has built or filled, in the order in which they are searched."""
+
+    folders: tuple[Path, ...] = ()
+
+    @property
+    def libraries(self) -> list[Path]:
+        """Those that this Python can import from."""
+        return [found for folder in self.folders if (found := _libraries(folder)).is_dir()]
+
+    def holds(self, path: Path) -> bool:
+        return any(path.is_relative_to(folder) for folder in self.folders)
+
+    def activated(self, env: dict[str, str]) -> dict[str, str]:
+        if not self.folders:
+            return env
+        programs = [str(folder / "bin") for folder in self.folders]
+        path = os.pathsep.join([*programs, env["PATH"]])
+        return env | {"PATH": path, "VIRTUAL_ENV": str(self.folders[0])}
+
+
+def set_up(command: str, clone: Checkout, root: Path) -> Environments:
+    """Run it with a new environment active, so that it cannot install into the change's."""
+    layer = clone.copy.parent.with_name("environment")
+    _layer_over_ours(layer)
+    env = Environments((layer,)).activated(clone.environment(root))
+    env |= {"UV_PROJECT_ENVIRONMENT": str(root / ".venv"), "BENCHGATE_CHANGE": str(clone.tree)}
+    cli.say(f"benchgate: setting up {clone.commit[:10]}: {command}")
+    before = _shared_files(clone)
+    done = subprocess.run(
+        command, shell=True, cwd=root, env=os.environ | env, stdin=subprocess.DEVNULL, stdout=2
+    )
+    if done.returncode:
+        raise Refused(
+            f"`setup` exited with code {done.returncode} in the clone of {clone.commit[:10]}, "
+            "so there is no baseline. Its output is on standard error; mend the command."
+        )
+    for name, files in _shared_files(clone).items():
+        if files != before.get(name):
+            raise Refused(
+                f"`setup` wrote to ${name}, which the change uses too, and may have replaced what "
+                "the change built there. Build that again, and keep it within the repository."
+            )
+    marks = {mark for folder in (root, clone.copy) for mark in folder.glob("*/pyvenv.cfg")}
+    return Environments((*sorted(mark.parent for mark in marks), layer))
+
+
+def _shared_files(clone: Checkout) -> dict[str, dict[Path, int]]:
+    """When each file was written, under the places outside that the project names by a variable."""
+    machines = {*clone.machine_places(), os.environ.get("PWD"), os.environ.get("VIRTUAL_ENV")}
+    found = {}
+    for name, value in os.environ.items():
+        place = Path(value)
+        is_outside = value.startswith("/") and os.access(value, os.F_OK)
+        is_outside = (
+            is_outside and not clone.tree.is_relative_to(place) and clone.there(place) == place
+        )
+        if is_outside and value not in machines and clone.mentions("-wF", "-e", name):
+            files = [place, *islice(place.rglob("*"), _MOST_FILES)]
+            found[name] = {file: file.stat().st_mtime_ns for file in files if file.is_file()}
+    return found
+
+
+def _layer_over_ours(folder: Path) -> None:
+    """It has our libraries, so only those that differ need installing."""
+    has_pip = find_spec("pip") is not None
+    venv.create(folder, symlinks=True, with_pip=not has_pip)
+    ours = [path for path in sys.path if path in site.getsitepackages() or "-packages" in path]
+    lines = (f"import site; site.addsitedir({path!r})\n" for path in ours)
+    (_libraries(folder) / "shared.pth").write_text("".join(lines), "utf-8")
+    # Or else the next `pip` on PATH would be the one that installs into ours.
+    for name in ("pip", "pip3") if has_pip else ():
+        (program := folder / "bin" / name).write_text(
+            '#!/bin/sh\nexec "${0%/*}/python" -m pip "$@"\n'
+        )
+        program.chmod(0o755)
+
+
+def _libraries(folder: Path) -> Path:
+    return Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))

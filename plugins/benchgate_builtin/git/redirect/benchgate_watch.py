@@ -1,0 +1,76 @@
+"""Log what a baseline's Python takes from outside its own commit, for the gate to weigh."""
+
+from __future__ import annotations
+
+import builtins
+import importlib
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from types import FrameType
+from typing import Any
+
+
+class Watch:
+    """Logs the files that are read in `tree`, and where each of `packages` is imported from."""
+
+    def __init__(self, log: str, home: str, tree: str, packages: Sequence[str]) -> None:
+        self._log, self._home, self._tree = log, home + os.sep, tree + os.sep
+        self._packages = set(packages)
+        self._seen: set[str] = set()
+        self._is_host = "benchgate_builtin.executors._host" in getattr(sys, "orig_argv", ())
+
+    def start(self) -> None:
+        sys.addaudithook(self._audit)
+        if self._packages:
+            # No import hook hears of a package that is loaded already.
+            for module, name in ((builtins, "__import__"), (importlib, "import_module")):
+                setattr(module, name, self._watched(getattr(module, name)))
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open":
+            file, _, flags = arguments
+            if not isinstance(file, int) and not flags & (os.O_WRONLY | os.O_TRUNC):
+                self._read(os.fsdecode(file))
+        elif event in ("cpython.run_file", "sqlite3.connect", "ctypes.dlopen") and arguments[0]:
+            self._read(os.fsdecode(arguments[0]))
+
+    def _read(self, file: str) -> None:
+        if file in self._seen or not self._is_the_subjects():
+            return
+        self._seen.add(file)
+        real = os.path.realpath(file)
+        if real.startswith(self._tree) and not real.startswith(self._home):
+            self._record("read", real)
+
+    def _watched(self, load: Callable[..., Any]) -> Callable[..., Any]:
+        def watched(name: str, *arguments: Any, **named: Any) -> Any:
+            try:
+                return load(name, *arguments, **named)
+            finally:
+                self._imported(name.partition(".")[0], arguments, named)
+
+        return watched
+
+    def _imported(self, package: str, arguments: Sequence[Any], named: dict[str, Any]) -> None:
+        is_relative = any(arguments[3:]) or named.get("level")
+        if package in self._packages and not is_relative and self._is_the_subjects():
+            self._packages.remove(package)
+            module = sys.modules.get(package)
+            places = [getattr(module, "__file__", None), *getattr(module, "__path__", ())]
+            self._record("import", package, next(filter(None, places), ""))
+
+    def _is_the_subjects(self) -> bool:
+        """In benchgate's own host, the scorer reads and imports too."""
+        if not self._is_host:
+            return True
+        frame: FrameType | None = sys._getframe()
+        while frame and not frame.f_code.co_filename.startswith(self._home):
+            frame = frame.f_back
+        return frame is not None
+
+    def _record(self, *event: str) -> None:
+        log = os.open(self._log, os.O_WRONLY | os.O_APPEND)
+        os.write(log, json.dumps(event).encode() + b"\n")
+        os.close(log)

@@ -1,0 +1,6 @@
+"""Child processes that can be timed out and cancelled, and that never outlive us."""
+
+from ._child import CANCELLED, Cancellation, Child
+from ._start import GRACE, child_of, split_command
+
+__all__ = ["CANCELLED", "GRACE", "Cancellation", "Child", "child_of", "split_command"]

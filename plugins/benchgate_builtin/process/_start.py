@@ -1,0 +1,38 @@
+"""From a user's command to a running child."""
+
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+from benchgate import BadInput, Spec
+from benchgate.text import quoted
+
+from ._child import Child
+
+# The seconds that a child gets to end by itself, once its work is done.
+GRACE = 5
+_SHELL_SYNTAX = {"|", "||", "&&", ">", ">>", "<", "2>&1", "2>/dev/null"}
+
+
+def split_command(command: str, root: Path, path: str | None = None) -> list[str]:
+    """The words of a command whose program exists. Raises `BadInput` otherwise."""
+    try:
+        argv, words = shlex.split(command), shlex.split(command, posix=False)
+    except ValueError as error:
+        raise BadInput(f"cannot split the command {quoted(command)}: {error}") from None
+    if not argv:
+        raise BadInput("the subject's command is empty")
+    if syntax := _SHELL_SYNTAX.intersection(words):
+        raise BadInput(
+            f"the command runs without a shell, so {min(syntax)!r} would be a plain argument. "
+            "Write sh -c '...' for a shell, or quote it."
+        )
+    if not shutil.which(root / argv[0] if "/" in argv[0] else argv[0], path=path):
+        raise BadInput(f"cannot find the program {quoted(argv[0])}, or it is not executable")
+    return argv
+
+
+def child_of(argv: list[str], spec: Spec, *, keep_stderr: bool = False) -> Child:
+    env = {**os.environ, **spec.env} if spec.env else None
+    return Child(argv, spec.root, keep_stderr=keep_stderr, env=env)

@@ -1,0 +1,15 @@
+"""The project's configuration, as the working tree or a policy's commit has it."""
+
+from ._config import Config, Gate, config_option, read_config
+from ._policy import Project, Version, policy_option, terms
+
+__all__ = [
+    "Config",
+    "Gate",
+    "Project",
+    "Version",
+    "config_option",
+    "policy_option",
+    "read_config",
+    "terms",
+]

@@ -1,0 +1,139 @@
+"""The configuration in force: the working tree's, or a commit's that the change cannot edit."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+from attrs import evolve, frozen
+
+from benchgate import BadInput, blamed_on, config_in, find_config, plugins
+from benchgate.text import some
+from benchgate_builtin.git import (
+    Checkout,
+    Imports,
+    Redirect,
+    checkout,
+    commit_of,
+    sparing_benchgate,
+)
+
+from ._config import Config, Gate, read_config
+
+policy_option = click.option(
+    "--policy-from",
+    metavar="REF",
+    help="Read the configuration, all but each challenger, and the cases from this commit.",
+)
+
+
+@frozen
+class Version:
+    """A gate as one side has it, and the folder in which that side runs."""
+
+    gate: Gate
+    root: Path
+    # False where that side has no such gate, and borrows the one in force.
+    is_own: bool = True
+    clone: Checkout | None = None
+    plugins: tuple[str, ...] = ()
+
+
+@frozen
+class Project:
+    config: Config
+    # The working tree's folder, in which the change itself runs.
+    root: Path
+    # With a policy: its name, its commit, and what the working tree would have asked.
+    ref: str | None = None
+    pinned: Checkout | None = None
+    own: Config | None = None
+    # What a policy's local plugins import by.
+    imports: Redirect | None = None
+
+    def config_at(self, past: Checkout) -> Config | None:
+        """This project's configuration as another commit has it."""
+        then = past.there(self.root / self.config.path.name)
+        has_one = then.is_file() and config_in(then) is not None
+        path = then if has_one else find_config(then.parent, past.copy)
+        return read_config(path) if path else None
+
+    def kept(self, name: str) -> Path:
+        """The folder of a gate's scorecards."""
+        return self.root / ".benchgate" / name
+
+    def the_changes(self, name: str) -> Version:
+        if self.own and name in self.own.gates:
+            return Version(self.own.gates[name], self.own.path.parent)
+        return Version(self.config.gates[name], self.root, self.pinned is None)
+
+    def mains(self, name: str, past: Checkout) -> Version:
+        in_force = self.config.gates[name]
+        config = self.config_at(past)
+        then = config.gates.get(name) if config else None
+        if config is None or then is None or then.suite != in_force.suite:
+            return Version(in_force, past.there(self.root), is_own=False, clone=past)
+        # The change that first needs a `setup` is the one that brings it.
+        gate = evolve(then, setup=then.setup or in_force.setup)
+        return Version(gate, config.path.parent, clone=past, plugins=config.plugins)
+
+    def differences(self, part: str) -> tuple[str, ...]:
+        """Notes on how the working tree's `gates` or `metrics` differ from those in force."""
+        if self.pinned is None:
+            return ()
+        ours: Mapping[str, Any] = getattr(self.own, part, {})
+        theirs: Mapping[str, Any] = getattr(self.config, part)
+        names = [
+            name
+            for name in {**theirs, **ours}
+            if _pinned_part(ours.get(name)) != _pinned_part(theirs.get(name))
+        ]
+        differ = (
+            f" The working tree differs in {some(names, 10)}, which has no effect." if names else ""
+        )
+        return (f"The {part} are those of {self.ref}.{differ}",)
+
+
+def _pinned_part(entry: Any) -> Any:
+    return evolve(entry, challenger="", depends=()) if isinstance(entry, Gate) else entry
+
+
+@contextmanager
+def terms(path: Path | None, policy_from: str | None) -> Iterator[Project]:
+    if policy_from is None:
+        plugins().load_local((config := read_config(path)).path)
+        yield Project(config, config.path.parent)
+        return
+    with checkout(commit_of(policy_from)) as pinned, ExitStack() as stack:
+        try:
+            with blamed_on(f"at {policy_from}"):
+                config = _pinned_config(path, pinned)
+            imports = None
+            if config.plugins:
+                imports = sparing_benchgate(pinned.imports(config.path.parent))
+                stack.enter_context(Imports(imports))
+            plugins().load_local(config.path)
+            try:
+                own = read_config(path)
+            except BadInput:
+                own = None
+            yield Project(
+                config, pinned.here(config.path.parent), policy_from, pinned, own, imports
+            )
+        except BadInput as error:
+            raise BadInput(str(error).replace(f"{pinned.copy}/", f"{policy_from}:")) from None
+
+
+def _pinned_config(path: Path | None, pinned: Checkout) -> Config:
+    config = read_config(path and pinned.there(path), pinned.there(Path()), pinned.copy)
+    if not config.path.is_relative_to(pinned.copy):
+        raise BadInput(f"{path} is not in the repository")
+    # It may name its cases or its plugins by absolute paths. A challenger's are the change's.
+    pinned.redirect_file(config.path)
+    moved = read_config(config.path)
+    gates = {
+        name: evolve(moved.gates[name], challenger=gate.challenger, depends=gate.depends)
+        for name, gate in config.gates.items()
+    }
+    return evolve(config, gates=gates, plugins=moved.plugins)

@@ -1,0 +1,95 @@
+"""The files of a Harbor job: its totals, its plan, and each trial's result."""
+
+from pathlib import Path, PureWindowsPath
+from typing import Any, Self
+
+from attrs import frozen
+
+from benchgate import BadInput, Source
+from benchgate.text import quoted
+
+from .foreign import document, parsed, require_version
+
+_NEWEST_LOCK = 3
+
+
+@frozen
+class Trial:
+    """One that was planned, or one that ran, which has a `result`."""
+
+    task: str
+    dataset: str | None
+    content: str
+    config: dict[str, Any]
+    result: dict[str, Any]
+
+    @classmethod
+    def planned(cls, lock: dict[str, Any]) -> Self:
+        task = lock["task"]
+        return cls(task["name"], task.get("source"), task["digest"], lock, {})
+
+    @classmethod
+    def ran(cls, result: dict[str, Any]) -> Self:
+        # The plan names a task by where it is from, and `task_name` is what it calls itself.
+        task = result.get("task_id") or {}
+        if "org" in task:
+            name = f"{task['org']}/{task['name']}"
+        else:
+            # This kind of path takes either slash.
+            name = PureWindowsPath(task.get("path", "")).name or result["task_name"]
+        kept = {key: value for key, value in result.items() if key != "agent_result"}
+        return cls(name, result.get("source"), result["task_checksum"], result["config"], kept)
+
+    @property
+    def exceptions(self) -> list[dict[str, Any]]:
+        places = [self.result, *(self.result.get("step_results") or ())]
+        return [place["exception_info"] for place in places if place.get("exception_info")]
+
+    @property
+    def rewards(self) -> dict[str, Any]:
+        return (self.result.get("verifier_result") or {}).get("rewards") or {}
+
+
+@frozen
+class Job:
+    """A killed job may lack `totals`, and one of an older Harbor its `plan`."""
+
+    totals: dict[str, Any]
+    plan: list[Trial]
+    trials: list[Trial]
+
+
+def is_job(source: Source) -> bool:
+    if not source.path.is_dir():
+        return document(source, "n_total_trials", "stats") is not None
+    totals, lock = _member(source.path, "result.json"), _member(source.path, "lock.json")
+    return bool((totals and is_job(totals)) or (lock and document(lock, "harbor", "trials")))
+
+
+def job_of(source: Source) -> Job:
+    if source.path.is_dir():
+        folder, totals = source.path, _read(source.path, "result.json")
+    else:
+        folder, totals = source.path.parent, parsed(source)
+    require_version(totals.get("schema_version", 1), 1)
+    lock = _read(folder, "lock.json")
+    if (version := lock.get("schema_version", 1)) not in range(1, _NEWEST_LOCK + 1):
+        raise BadInput(
+            f"its lock is of version {quoted(version)}, and 1 to {_NEWEST_LOCK} are known"
+        )
+    results = (_read(path, "result.json") for path in sorted(folder.iterdir()) if path.is_dir())
+    trials = [Trial.ran(result) for result in results if result]
+    trials = trials or [Trial.ran(result) for result in totals.get("trial_results", ())]
+    if not trials:
+        raise BadInput("has no trial's result beside it; give the job's whole folder")
+    return Job(totals, [Trial.planned(each) for each in lock.get("trials", ())], trials)
+
+
+def _member(folder: Path, name: str) -> Source | None:
+    paths = (folder / name, folder / f"{name}.gz")
+    return next((Source(path) for path in paths if path.is_file()), None)
+
+
+def _read(folder: Path, name: str) -> Any:
+    file = _member(folder, name)
+    return parsed(file) if file else {}

@@ -1,0 +1,166 @@
+"""What the readers share: choosing one part of a file, turning scores into passes, and totals."""
+
+import json
+import math
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from attrs import evolve
+
+from benchgate import (
+    BadInput,
+    Definition,
+    Outcome,
+    Reader,
+    Scorecard,
+    Source,
+    Status,
+    blamed_on,
+    unique_keys,
+)
+from benchgate.text import encodable, quoted, some
+from benchgate.units import exact
+
+_MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
+_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+# Several readers look at one file, which is parsed once.
+_PARSED: WeakKeyDictionary[Source, Any] = WeakKeyDictionary()
+
+
+class Foreign(Reader):
+    @abstractmethod
+    def convert(self, source: Source) -> Scorecard: ...
+
+    def read(self, source: Source) -> Scorecard:
+        with blamed_on(source.path):
+            try:
+                return self.convert(source)
+            except BadInput:
+                raise
+            except _MISSHAPEN as error:
+                cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+                raise BadInput(f"is not as {self.name} writes it: {cause}") from None
+
+    def card(self, subject: object, outcomes: Iterable[Outcome], **settings: Any) -> Scorecard:
+        # For its error, if they hold what a scorecard cannot.
+        json.dumps(settings, allow_nan=False, ensure_ascii=False).encode()
+        definition = Definition("1", {k: v for k, v in settings.items() if v is not None})
+        return Scorecard(self.name, text(subject), outcomes, definition)
+
+
+def recorded(
+    card: Scorecard, provenance: Mapping[str, Any], conditions: Mapping[str, Any] | None = None
+) -> Scorecard:
+    """The card, with what its file says of the run. What is empty in `provenance` is unknown."""
+    known = {"planned": False} | {key: value for key, value in provenance.items() if value}
+    definition = evolve(card.definition, conditions=conditions or {})
+    json.dumps([known, conditions], allow_nan=False, ensure_ascii=False).encode()
+    return evolve(card, definition=definition, provenance=known)
+
+
+def noting(card: Scorecard, note: str) -> Scorecard:
+    notes = [*card.provenance.get("notes", ()), note]
+    return evolve(card, provenance={**card.provenance, "notes": notes})
+
+
+def zoned(time: object) -> str | None:
+    """An ISO time, if it has a zone."""
+    with suppress(ValueError):
+        if (found := datetime.fromisoformat(str(time))).tzinfo:
+            return found.isoformat(timespec="seconds")
+    return None
+
+
+def parse(written: str | bytes) -> Any:
+    """JSON in which NaN is allowed, as others write it, but no key is given twice."""
+    return json.loads(written, object_pairs_hook=unique_keys)
+
+
+def parsed(source: Source) -> Any:
+    """The file as JSON, or `BadInput` that names it."""
+    if source not in _PARSED:
+        written = source.text
+        try:
+            _PARSED[source] = parse(written)
+        except ValueError as error:
+            raise BadInput(f"{source.path}: not valid JSON: {error}") from None
+        except RecursionError:
+            raise BadInput(f"{source.path}: its JSON is nested too deeply") from None
+    return _PARSED[source]
+
+
+def document(source: Source, *keys: str) -> Any:
+    """The file, if it is a JSON object with these keys."""
+    with suppress(BadInput):
+        if all(f'"{key}"' in source.text for key in keys):
+            found = parsed(source)
+            return found if isinstance(found, dict) and found.keys() >= set(keys) else None
+    return None
+
+
+def text(value: object) -> str:
+    return encodable(str(value))
+
+
+def require_version(found: object, known: int) -> None:
+    if found != known:
+        raise BadInput(f"its format is version {quoted(found)}, and only {known} is known")
+
+
+def choose(source: Source, kind: str, among: Iterable[str]) -> str:
+    """The one that there is, or that the user named. Several are never pooled."""
+    names = list(dict.fromkeys(among))
+    chosen = source.choices.get(kind, names[0] if len(names) == 1 else None)
+    if chosen is None or chosen not in names:
+        problem = f"has no {kind} {quoted(chosen)}, but" if chosen else f"needs one {kind}, and has"
+        how = f"Choose with --set {kind}=NAME, or for this side alone with FILE#{kind}=NAME."
+        raise BadInput(f"{problem} {some([repr(name) for name in names], 20) or 'none'}. {how}")
+    return chosen
+
+
+def threshold(source: Source) -> float | None:
+    with blamed_on("threshold"):
+        return float(exact(source.choices["threshold"])) if "threshold" in source.choices else None
+
+
+def number(case: str, score: object) -> float:
+    """A score, which may be written as text. NaN if there is none."""
+    if score is None:
+        return math.nan
+    if isinstance(score, int | float | str):
+        with suppress(ValueError):
+            return float(_WORDS.get(str(score).strip().lower(), score))
+    raise BadInput(f"case {quoted(case)} has the score {quoted(score)}, which is not a number")
+
+
+def scored(case: str, score: float, least: float | None) -> Status:
+    if not math.isfinite(score):
+        return Status.ERROR
+    if least is None and score not in (0, 1):
+        raise BadInput(
+            f"case {quoted(case)} has the partial score {score}. "
+            "Say what passes, as with --set threshold=0.5."
+        )
+    return Status.PASSED if score >= (1 if least is None else least) else Status.FAILED
+
+
+def unfinished(why: str) -> Outcome:
+    """Stands for cases that never ran, where the file cannot name them."""
+    return Outcome(f"({text(why)})", Status.PENDING)
+
+
+def unaccounted(what: str, said: Any, found: int) -> Iterator[Outcome]:
+    """Keeps a file from passing if its own total, where it has one, is more than we found."""
+    if said is not None and said > found:
+        yield unfinished(f"its totals tell of {said:,} {what}, and it holds {found:,}")
+
+
+def overrated(said: Any, mean: float, cases: int) -> Iterator[Outcome]:
+    """Keeps a file from passing if its own mean score tells of a failure that we did not find."""
+    # Less than a whole case, to allow for rounding.
+    if isinstance(said, int | float) and (mean - said) * cases > 0.75:
+        yield unfinished(f"its totals give a mean of {said:.4g}, and its cases {mean:.4g}")

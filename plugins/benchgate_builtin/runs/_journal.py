@@ -1,0 +1,172 @@
+"""The journal of an unfinished run: a header, then one result a line, as each finishes.
+
+The process that gets a result appends it, before it asks for the next. Of two lines for one
+case, the later holds. While a journal exists, even an empty one, its scorecard is not accepted.
+"""
+
+import fcntl
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from io import FileIO
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from benchgate import (
+    BadInput,
+    FatalError,
+    Refused,
+    blamed_on,
+    journal_path,
+    vouch_for,
+)
+
+from ._entry import Entry
+from ._lines import decode, encode
+
+VERSION = 2
+
+
+class Appender:
+    """Adds results to a journal, unless there is none, or it is on another machine."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._file: FileIO | None = None
+        if path is not None:
+            with suppress(OSError):
+                self._file = FileIO(os.open(path, os.O_WRONLY | os.O_APPEND), "a")
+
+    def add(self, entry: Entry) -> bool:
+        """Whether it was added. Raises `FatalError` if it should have been."""
+        if self._file is None:
+            return False
+        _write(self._file, encode(entry), self._path)
+        return True
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+
+def _write(file: FileIO, data: bytes, path: Path | None) -> None:
+    try:
+        while data:
+            data = data[file.write(data) :]
+    except OSError as error:
+        raise FatalError(
+            f"{path}: cannot be written: {error.strerror}. Mend that, and run again with --resume."
+        ) from None
+
+
+class Journal:
+    """Locked for as long as it is open."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.was_there = path, path.exists()
+        self._file = _locked(path)
+        self._earlier: Path | None = None
+        self._start: int | None = None
+
+    def read(self) -> tuple[dict[str, Any], list[Entry]] | None:
+        """The header and the entries; None if it is empty."""
+        self._file.seek(0)
+        # A kill or a full disk may have cut the last line.
+        *lines, _ = self._file.readall().split(b"\n")
+        if not lines:
+            return None
+        with blamed_on(self.path):
+            return _header(lines[0]), list(map(decode, lines[1:]))
+
+    def begin(self, header: Mapping[str, Any], entries: list[Entry], *, keep_earlier: bool) -> None:
+        """Start anew with these. What it held is set aside, at least until they are written."""
+        self._file.seek(0)
+        if earlier := self._file.readall():
+            names = (Path(f"{self.path}.previous{n or ''}") for n in count())
+            self._earlier = next(name for name in names if not name.exists())
+            with FileIO(self._earlier, "x") as aside:
+                _write(aside, earlier, self._earlier)
+        self._file.truncate(0)
+        top = json.dumps({"journal": VERSION, **header}).encode() + b"\n"
+        _write(self._file, b"".join([top, *map(encode, entries)]), self.path)
+        self._start = self._file.tell()
+        if self._earlier and not keep_earlier:
+            self._earlier.unlink()
+            self._earlier, self._start = None, None
+
+    def add(self, entry: Entry) -> None:
+        _write(self._file, encode(entry), self.path)
+
+    @property
+    def is_gone(self) -> bool:
+        """As when a subject runs `make clean`."""
+        return not os.fstat(self._file.fileno()).st_nlink
+
+    def reopen(self) -> None:
+        self._file.close()
+        self._file = _locked(self.path)
+
+    def undo_if_unused(self) -> None:
+        """A run that could not start leaves an earlier journal as it was."""
+        if self._start == os.fstat(self._file.fileno()).st_size:
+            self._file.truncate(0)
+            if self._earlier:
+                _write(self._file, self._earlier.read_bytes(), self.path)
+                self._earlier.unlink()
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _locked(path: Path) -> FileIO:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = FileIO(str(path), "a+")
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be written: {error.strerror}") from None
+    with suppress(BlockingIOError):
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # The run that held the lock may have finished, and removed this file.
+        if os.fstat(file.fileno()).st_nlink:
+            return file
+    file.close()
+    raise BadInput(
+        f"{path.with_suffix('')}: another run is writing it; wait, or choose another file"
+    )
+
+
+def _header(line: bytes) -> dict[str, Any]:
+    try:
+        header = dict(json.loads(line))
+    except (ValueError, TypeError, RecursionError):
+        header = {}
+    if header.get("journal") == 1:
+        shard = header.pop("shard", None)
+        terms = {part: found for part, found in header.items() if part != "journal"}
+        return {"fingerprint": terms, "shard": [*map(int, re.findall(r"\d+", str(shard)))] or None}
+    if header.get("journal") != VERSION:
+        raise BadInput("is not a journal that this release can read; upgrade, or run afresh")
+    return header
+
+
+@contextmanager
+def journal_for(card: Path) -> Iterator[Journal]:
+    journal = Journal(journal_path(card))
+    try:
+        yield journal
+    except Refused:
+        # These outcomes are not the subject's own, and must be neither resumed nor replaced by
+        # those of an earlier run.
+        card.unlink(missing_ok=True)
+        journal.path.unlink(missing_ok=True)
+        raise
+    except BadInput:
+        journal.undo_if_unused()
+        if not card.exists():
+            vouch_for(card)
+        raise
+    finally:
+        journal.close()

@@ -1,0 +1,161 @@
+"""Watch which of the project's files a subject reads and writes, as it runs."""
+
+import os
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from importlib.util import source_from_cache
+from pathlib import Path
+from threading import local
+from typing import Any
+
+from benchgate import digest
+from benchgate.text import is_secret, redact
+
+from ._identity import ABSENT, DATA, OUTPUT, SUBJECT, Files, key_of
+from ._sources import WEIGHTS, file_digest, is_script
+
+_WRITING = os.O_WRONLY | os.O_APPEND | os.O_TRUNC | os.O_EXCL
+_NOT_THE_PROJECTS = {".git", ".benchgate", "__pycache__", "site-packages", "node_modules"}
+_EVENTS = {"open", "os.rename", "os.listdir", "os.scandir", "sqlite3.connect"}
+_watching: list["Touched"] = []
+_thread = local()
+
+
+def content_of(name: str, root: Path) -> str:
+    """The digest of a file, or for `folder/*.ending`, of the names of such files."""
+    path = root / name
+    if path.stem == "*":
+        return digest(sorted(file.name for file in path.parent.glob(path.name)))
+    if path.name.startswith(".env") and path.is_file():
+        # A key may be renewed before a run is resumed.
+        lines = (line.partition("=") for line in path.read_text("utf-8", "replace").splitlines())
+        return digest(
+            [(key, redact(value)) for key, _, value in lines if not is_secret(key, value)]
+        )
+    return found.hex()[:16] if (found := file_digest(path)) else ABSENT
+
+
+class Touched:
+    """Within this block, Python's audit events are taken for the subject's.
+
+    Another program's are not heard, so the files in `named` are checked for changes instead.
+    """
+
+    def __init__(self, root: Path, named: Iterable[Path], *, audits: bool) -> None:
+        self._root, self._audits = root.resolve(), audits
+        tops = (
+            folder for folder in (self._root, *self._root.parents) if (folder / ".git").exists()
+        )
+        self._top = next(tops, self._root)
+        self._states = {file: _state(file) for file in named if _may_be_output(file)}
+        self._started = time.time_ns()
+        self._seen: set[tuple[str, bool]] = set()
+        self._listed: set[Path] = set()
+        self._news: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        self.part = SUBJECT
+
+    def __enter__(self) -> None:
+        if self._audits:
+            _listen()
+            _watching.append(self)
+
+    def __exit__(self, *_: object) -> None:
+        if self._audits:
+            _watching.remove(self)
+
+    def news(self) -> Files:
+        """What was touched since this was last asked."""
+        for file, state in list(self._states.items()):
+            if _state(file) != state:
+                del self._states[file]
+                self._news[OUTPUT][key_of(file, self._root)] = ""
+        if not self._news:
+            return {}
+        news, self._news = self._news, defaultdict(dict)
+        return dict(news)
+
+    def heard(self, event: str, arguments: tuple[Any, ...]) -> None:
+        place = arguments[1] if event == "os.rename" else arguments[0]
+        if not isinstance(place, str | bytes | os.PathLike):
+            return
+        name = os.fsdecode(place).removeprefix("file:").partition("?")[0]
+        if event in ("os.listdir", "os.scandir"):
+            # Python's import system lists every folder on its path.
+            if "importlib" not in sys._getframe(2).f_code.co_filename:
+                self._listed.add(Path(name).absolute())
+            return
+        writes = event == "os.rename" or (event == "open" and bool(arguments[2] & _WRITING))
+        # A name goes into the scorecard, and may be anything that the subject tried to open.
+        if (name, writes) in self._seen or redact(name) != name:
+            return
+        self._seen.add((name, writes))
+        if name.endswith(".pyc") and not writes:
+            name = source_from_cache(name)
+        # By the name that it was asked for, since a link may come to lead elsewhere.
+        file = Path(os.path.normpath(Path(name).absolute()))
+        if not file.is_relative_to(self._top):
+            file = file.parent.resolve() / file.name
+        if not (self._is_the_projects(file) or file in self._states):
+            return
+        if writes:
+            self._news[OUTPUT][key_of(file, self._root)] = ""
+        else:
+            self._read(file)
+            # It may only be read, or it may be a cache.
+            if event == "sqlite3.connect" or arguments[2] & os.O_RDWR:
+                self._states[file] = _state(file)
+
+    def _is_the_projects(self, file: Path) -> bool:
+        is_installed = file.is_relative_to(sys.prefix) and self._top in Path(sys.prefix).parents
+        if is_installed or not file.is_relative_to(self._top) or file.is_dir():
+            return False
+        return _NOT_THE_PROJECTS.isdisjoint(file.relative_to(self._top).parts)
+
+    def _read(self, file: Path) -> None:
+        state = _state(file)
+        if self.part == DATA and state and state[0] >= self._started and _may_be_output(file):
+            # It is newer than the subject, so one of the subject's own programs wrote it.
+            self._news[OUTPUT][key_of(file, self._root)] = ""
+            return
+        if not state and not file.suffix:
+            return
+        files = [file]
+        if file.parent in self._listed:
+            files.append(file.with_name(f"*{file.suffix}"))
+        if file.name == "config.json":
+            # A library reads the weights beside it without Python's help.
+            files += (each for each in file.parent.iterdir() if each.suffix in WEIGHTS)
+        for name in (key_of(each, self._root) for each in files):
+            self._news[self.part][name] = content_of(name, self._root)
+
+
+def _may_be_output(file: Path) -> bool:
+    return file.suffix not in WEIGHTS and not is_script(file)
+
+
+def _state(file: Path) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError):
+        found = file.stat()
+        return found.st_mtime_ns, found.st_size
+    return None
+
+
+@cache
+def _listen() -> None:
+    """Once, since an audit hook cannot be removed."""
+    sys.addaudithook(_hear)
+
+
+def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in _EVENTS and _watching and not getattr(_thread, "is_busy", False):
+        # Our own reading is not the subject's, and must never be its error.
+        _thread.is_busy = True
+        try:
+            with suppress(OSError, ValueError, IndexError):
+                _watching[-1].heard(event, arguments)
+        finally:
+            _thread.is_busy = False

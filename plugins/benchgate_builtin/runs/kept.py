@@ -1,0 +1,169 @@
+"""A run that can be joined with another: one that is resumed, or one shard of several."""
+
+from collections.abc import Collection, Generator, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+
+from attrs import evolve
+
+from benchgate import (
+    BadInput,
+    Job,
+    Outcome,
+    Plan,
+    Result,
+    Run,
+    Scorecard,
+    Shard,
+    Status,
+    cli,
+    plain,
+    provenance,
+    save,
+)
+from benchgate.text import encodable, some
+
+from ._entry import Entry
+from ._fingerprint import Fingerprint
+from ._identity import Identity
+from ._journal import Journal, journal_for
+from ._monitor import JournalMonitor
+from ._resuming import earlier_part
+
+# The keys of the provenance that a journal's header repeats.
+_IN_THE_HEADER = ("run", "beside", "shard", "lacks_conditions")
+
+
+class KeptRun(Run):
+    """It knows its identity, and within `kept_in` it journals each outcome."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        job: Job,
+        *,
+        jobs: int = 1,
+        executor: str | None = None,
+        shard: Shard | None = None,
+    ) -> None:
+        super().__init__(plan, job, jobs=jobs, executor=executor)
+        self._journal: Journal | None = None
+        self._journal_was_lost = False
+        self._out: Path | None = None
+        # Whether resuming found a scorecard in which nothing is left to run.
+        self.was_finished = False
+        if shard:
+            self.slots = self.slots[shard.part]
+            self.provenance["shard"] = list(shard)
+            self.provenance["settings"] = plain(plan.settings)
+
+    @cached_property
+    def _fingerprint(self) -> Fingerprint:
+        return Fingerprint(self)
+
+    @cached_property
+    def identity(self) -> Identity:
+        """What must be the same for two parts to be of one run."""
+        return self._fingerprint.identity(self._out)
+
+    @contextmanager
+    def kept_in(
+        self, out: Path, *, resume: bool = False, retry_errors: bool = False, spare: bool = False
+    ) -> Iterator[None]:
+        """Journal each outcome beside `out`, and save the card there if the block ends well.
+
+        With `spare`, a run that scored nothing stays in the journal, and a good card in its place.
+        """
+        self._out = out.resolve()
+        with journal_for(out) as journal:
+            self._journal = journal
+            if resume or retry_errors:
+                self._resume(journal, out, retry_errors)
+            yield
+            if not (spare and cli.would_lose(out, self.card())):
+                save(self.card(), out)
+                journal.path.unlink(missing_ok=True)
+
+    def _resume(self, journal: Journal, out: Path, retry_errors: bool) -> None:
+        plan, shard = self.plan, self.provenance.get("shard")
+        if not (earlier := earlier_part(journal, out, self._fingerprint, shard)):
+            return
+        first = {encodable(case.id): n * plan.repeats for n, case in enumerate(plan.cases)}
+        for name, repeat, result, _ in earlier.entries:
+            if name not in first or not 0 <= repeat < plan.repeats:
+                raise BadInput(f"{out}: its journal has a case that this run lacks; run afresh")
+            slot, again = first[name] + repeat, retry_errors and result.status is Status.ERROR
+            self.outcomes[slot] = None if again else self.outcome_of(slot, result)
+        self.identity.note(earlier.identity.touched)
+        self.provenance |= earlier.ids
+        if earlier.lacks_conditions:
+            self.provenance["lacks_conditions"] = True
+        self.provenance["reused"] = sum(map(bool, self.outcomes))
+        self.was_finished = earlier.is_from_card and all(map(self.is_done, self.slots))
+
+    def start_over(self) -> None:
+        """Forget what was resumed. No result may rest wholly on a subject that was not asked."""
+        self.outcomes[:] = [None] * len(self.outcomes)
+        for key in ("reused", "lacks_conditions"):
+            self.provenance.pop(key, None)
+        self.provenance["run"] = provenance(self.plan.root)["run"]
+        self.identity.touched.clear()
+
+    def mirror(self, other: Run) -> None:
+        """Take the outcomes of another run of the same plan for our own, as they come."""
+        self.outcomes = other.outcomes
+
+    def steps(self, slots: Iterable[int] | None = None) -> Generator[int, None, None]:
+        # Before the subject runs, since its files may be edited meanwhile.
+        identity = self.identity
+        yield from super().steps(slots)
+        if torn := identity.torn:
+            raise BadInput(f"{some(torn)} changed while the subject was reading it; run afresh")
+
+    def start(self) -> Job:
+        """What the subject touches matters only to a run that may be joined with another."""
+        job = super().start()
+        if self._journal:
+            self._begin(self._journal)
+        elif "shard" not in self.provenance:
+            return job
+        path = self._journal.path if self._journal else None
+        return evolve(job, monitor=partial(JournalMonitor, path, self._fingerprint.named))
+
+    def _begin(self, journal: Journal) -> None:
+        origin = {key: self.provenance.get(key) for key in _IN_THE_HEADER}
+        kept = [Entry.of(outcome) for outcome in self.outcomes if outcome]
+        is_fresh = "reused" not in self.provenance
+        journal.begin(origin | self.identity.stored(), kept, keep_earlier=is_fresh)
+
+    def record(self, slot: int, result: Result) -> Outcome:
+        outcome = super().record(slot, result)
+        if touched := result.monitored.get("touched", {}):
+            self.identity.note(touched)
+        if (journal := self._journal) is None:
+            return outcome
+        if journal.is_gone:
+            # Other processes still write to the file that was removed.
+            self._journal_was_lost = True
+            journal.reopen()
+            self._begin(journal)
+        elif self._journal_was_lost or not result.monitored.get("is_journalled"):
+            result = evolve(result, detail=outcome.detail)
+            journal.add(Entry(outcome.id, outcome.repeat, result, touched))
+        return outcome
+
+    def so_far(self) -> Scorecard:
+        self.provenance |= self.identity.stored()
+        card = super().so_far()
+        if not self.provenance.get("lacks_conditions"):
+            return card
+        return evolve(card, definition=evolve(card.definition, conditions={}))
+
+
+def start_over_if_finished(runs: Collection[KeptRun]) -> None:
+    """With nothing left to resume, the result would rest on subjects that were never asked."""
+    if all(run.was_finished for run in runs):
+        cli.say("benchgate: the earlier run had finished, so this one starts afresh.")
+        for run in runs:
+            run.start_over()

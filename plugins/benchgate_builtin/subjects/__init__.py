@@ -1,0 +1,15 @@
+"""The kinds of subject that come with benchgate."""
+
+from benchgate import Subject, hookimpl
+
+from ._python import Python, PythonName
+
+__all__ = ["Python", "PythonName"]
+
+
+@hookimpl
+def benchgate_subjects() -> list[type[Subject]]:
+    from ._programs import Command, Worker
+    from .openai import OpenAI
+
+    return [Python, OpenAI, Command, Worker]

@@ -1,0 +1,85 @@
+"""The `cmd:` and `worker:` subjects."""
+
+import json
+import re
+from contextlib import closing
+from typing import Any
+
+from benchgate import Case, Reply, Spec, Subject, SubjectError, Usage, structure
+from benchgate.text import quoted
+from benchgate_builtin.process import GRACE, Child, child_of, split_command
+
+_TROUBLE = re.compile(r"not found|no such|error|exception|fail|denied|refused|timed out", re.I)
+
+
+def _one(inputs: tuple[Any, ...]) -> Any:
+    return inputs[0] if len(inputs) == 1 else inputs
+
+
+class Command(Subject):
+    """`cmd:COMMAND`: a process for each case, with the input on stdin and the answer on stdout."""
+
+    name = "cmd"
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec, self._argv = spec, split_command(spec.target, spec.root, spec.env.get("PATH"))
+
+    def ask(self, case: Case, *inputs: Any) -> Reply:
+        given = _one(inputs)
+        text = given if isinstance(given, str) else json.dumps(given)
+        with closing(child_of(self._argv, self._spec, keep_stderr=True)) as child:
+            child.send(text.encode(errors="replace"), last=True)
+            output, code = child.read_all(self._spec.timeout)
+        complaint = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        # A pipeline exits as its last command does, whatever became of the first.
+        if not code and not output.strip() and _TROUBLE.search(complaint):
+            raise SubjectError(f"it printed no answer, and said: {complaint}")
+        return Reply(output.decode(errors="replace"), exit_code=code, stderr=complaint)
+
+
+class Worker(Subject):
+    """`worker:COMMAND`: one process that answers JSON Lines."""
+
+    name = "worker"
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec, self._argv = spec, split_command(spec.target, spec.root, spec.env.get("PATH"))
+        self._child: Child | None = None
+        self._asked = 0
+
+    def ask(self, case: Case, *inputs: Any) -> Reply:
+        self._child = self._child or child_of(self._argv, self._spec)
+        # A counter, since a case's id could give its answer away.
+        self._asked += 1
+        self._child.send(json.dumps({"id": self._asked, "input": _one(inputs)}).encode() + b"\n")
+        try:
+            answer = self._parsed(self._child.read_line(self._spec.timeout))
+        except BaseException:
+            # Whatever it says next could belong to this case, so start another.
+            self._child.close()
+            self._child = None
+            raise
+        if answer.get("error") is not None:
+            raise SubjectError(str(answer["error"]))
+        usage = answer.get("usage")
+        return Reply(answer["output"], None if usage is None else structure(usage, Usage))
+
+    def _parsed(self, line: bytes) -> dict[str, Any]:
+        try:
+            answer = json.loads(line)
+        except (ValueError, RecursionError):
+            answer = None
+        if not (
+            isinstance(answer, dict)
+            and answer.get("id") == self._asked
+            and ("output" in answer or answer.get("error") is not None)
+        ):
+            raise SubjectError(
+                f'expected a line such as {{"id": <the id asked>, "output": ...}}, not '
+                f"{quoted(line.decode(errors='replace'))}. Print all else to stderr."
+            )
+        return answer
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close(GRACE)

@@ -1,0 +1,39 @@
+"""Draw a scorecard."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from benchgate import RowCard, Scorecard, Section, Status, Table
+from benchgate.text import one_line
+
+from ._page import Page, words
+from ._shared import summary
+
+_SHOWN = 5
+
+
+def draw_card(page: Page, card: Scorecard, sections: Sequence[Section]) -> None:
+    page.line(words(one_line(card.title), "bold"), words(f" on {card.suite}"))
+    if not isinstance(card, RowCard):
+        page.line(words(f"  {summary(card)}"))
+    if not sections:
+        sections = [Table("Metrics", ["", ""], [(k, f"{v:g}") for k, v in card.metrics.items()])]
+    listed = (_first(card, status) for status in (Status.FAILED, Status.SKIPPED))
+    for table in (*sections, _errors(card), *listed):
+        page.table(table)
+
+
+def _errors(card: Scorecard) -> Table:
+    errored = [outcome for outcome in card.outcomes if outcome.status is Status.ERROR]
+    first = {outcome.detail: outcome.name for outcome in reversed(errored)}
+    causes = Counter(outcome.detail for outcome in errored).most_common(_SHOWN)
+    rows = [(number, first[cause], one_line(cause)) for cause, number in causes]
+    return Table("Commonest errors", ["cases", "such as", "cause"], rows)
+
+
+def _first(card: Scorecard, status: Status) -> Table:
+    found = [outcome for outcome in card.outcomes if outcome.status is status]
+    title = status.capitalize() + (
+        f", the first {_SHOWN} of {len(found):,}" if found[_SHOWN:] else ""
+    )
+    return Table(title, ["", ""], [(o.name, one_line(o.detail)) for o in found[:_SHOWN]])

@@ -1,0 +1,109 @@
+"""What every form of a verdict says alike."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from benchgate import Comparison, RowCard, Scorecard, Section, Table, Verdict
+from benchgate.text import count, some
+
+
+def totals(card: Scorecard) -> str:
+    rate = f" ({card.passed / card.counted:.1%})" if card.counted and not card.pending else ""
+    others = {
+        "errored": card.errors,
+        "skipped": card.skipped,
+        "pending": card.pending,
+        "only scored": card.only_scored,
+    }
+    rest = "".join(f", {number:,} {state}" for state, number in others.items() if number)
+    return f"{card.passed:,} of {card.counted:,} passed{rate}{rest}"
+
+
+def summary(card: Scorecard) -> str:
+    if isinstance(card, RowCard):
+        return count(card.cases, "row")
+    if not card.counted or card.pending:
+        return totals(card)
+    return "{}; 95% interval {:.1%} to {:.1%}".format(totals(card), *card.interval)
+
+
+def origin(card: Scorecard) -> str:
+    """Its commit and its age, as far as it records them."""
+    parts = []
+    if isinstance(commit := card.provenance.get("commit"), str):
+        parts.append(f"at {commit[:10]}" + " with changes" * bool(card.provenance.get("dirty")))
+    with suppress(KeyError, TypeError, ValueError):
+        age = datetime.now(UTC) - datetime.fromisoformat(card.provenance["time"])
+        parts.append(f"run {_ago(age.total_seconds())}")
+    return ", ".join(parts)
+
+
+def _ago(seconds: float) -> str:
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= length:
+            return f"{count(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+def headline(verdict: Verdict) -> str:
+    return verdict.verdict.upper() + (f" ({verdict.label})" if verdict.label else "")
+
+
+def about(verdict: Verdict) -> str:
+    parts = [verdict.gate and f"gate {verdict.gate}", verdict.card.suite if verdict.card else None]
+    return ", ".join(filter(None, parts))
+
+
+def sides(verdict: Verdict) -> Iterator[tuple[str, str, str, str]]:
+    """Each one's name, subject, totals and origin."""
+    for side, card in (("challenger", verdict.card), ("baseline", verdict.base)):
+        if card:
+            yield side, card.title, "" if isinstance(card, RowCard) else totals(card), origin(card)
+
+
+def lead(comparison: Comparison) -> str:
+    points, low, high = (float(x) * 100 for x in (comparison.difference, *comparison.interval))
+    return f"{points:+.2f} points, 95% interval {low:+.2f} to {high:+.2f}"
+
+
+def margin(verdict: Verdict) -> float:
+    return float(next((check.margin for check in verdict.checks if check.margin), 0))
+
+
+def changed_cases(verdict: Verdict) -> dict[str, list[str]]:
+    """Against an earlier commit, the ids of those that differ. `relabelled` is among `edited`."""
+    if verdict.base is None or (change := verdict.base.change) is None:
+        return {}
+    return {
+        "added": list(change.added),
+        "edited": sorted(change.edited),
+        "relabelled": list(change.relabelled),
+        "removed": list(change.removed),
+    }
+
+
+def changed_table(verdict: Verdict, most: int) -> Table:
+    """Each kind of changed case on a row, with at most so many ids."""
+    kinds = changed_cases(verdict)
+    relabelled = kinds.pop("relabelled", [])
+    reworded = sorted(set(kinds.get("edited", [])) - set(relabelled))
+    rows = {
+        "added": kinds.get("added", []),
+        "edited: relabelled": relabelled,
+        "edited: reworded": reworded,
+        "removed": kinds.get("removed", []),
+    }
+    filled = [(kind, len(ids), some(ids, most)) for kind, ids in rows.items() if ids]
+    return Table("Changed cases", ["", "", ""], filled)
+
+
+def own_sections(verdict: Verdict) -> list[Section]:
+    """Those that explain its checks."""
+    return [section for check in verdict.checks for section in check.sections]
+
+
+def all_sections(verdict: Verdict) -> list[Section]:
+    """A suite may draw again what one of its rules has."""
+    own = own_sections(verdict)
+    return own + [section for section in verdict.sections if section not in own]
