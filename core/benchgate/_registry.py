@@ -13,6 +13,7 @@ import pluggy
 from ._digest import digest
 from ._errors import BadInput
 from ._failures import explain
+from ._files import StrPath
 from ._hooks import Hooks, Reader, Recorder, Writer
 from ._job import Executor
 from ._project import config_in, find_config
@@ -178,9 +179,9 @@ class Registry:
         return catalogue
 
 
-def import_file(path: Path) -> ModuleType:
+def import_file(path: StrPath) -> ModuleType:
     """Run a Python file as a module, whose name is the file's unless that is taken."""
-    name = path.stem
+    name = Path(path).stem
     # Two subjects may both be called router.py.
     if name in sys.modules:
         name = f"{name}_{digest(str(path))}"

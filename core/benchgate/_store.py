@@ -33,7 +33,10 @@ def read(path: StrPath, choices: Mapping[str, object]) -> tuple[Scorecard, tuple
         )
     if is_scorecard(source):
         with blamed_on(path):
-            return loads(source.text), ()
+            text = source.text
+            # Or its bytes would be held beside the text and the card.
+            del source
+            return loads(text), ()
     for kind in sorted(plugins().readers.values(), key=lambda kind: kind.fallback):
         if (reader := kind()).knows(source):
             for key in own - set(kind.choices):

@@ -3,6 +3,7 @@
 This one edge uses msgspec, which reads a large card several times faster than json and cattrs.
 """
 
+from sys import intern
 from typing import Any, Literal, Self
 
 import msgspec
@@ -64,13 +65,17 @@ class StoredOutcome(Struct, forbid_unknown_fields=True, gc=False):
         )
 
     def restored(self, seconds: float | None) -> Outcome:
+        # Labels, answers and details recur in case after case, and one copy of each is enough.
+        for key, value in self.values.items():
+            if type(value) is str:
+                self.values[key] = intern(value)
         return Outcome(
             self.id,
             self.status,
             self.repeat,
             self.group,
             self.digest,
-            self.detail,
+            intern(self.detail),
             self.values or NOTHING,
             self.must_pass,
             self.usage,

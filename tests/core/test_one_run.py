@@ -399,3 +399,33 @@ def test_a_stored_format_2_journal_resumes(cli):
     shutil.copy(ROOT / "tests/fixtures/journal-v2.jsonl", "card.json.journal")
     assert cli(*RUN, "keywords", "--out", "card.json", "--resume").code == 0
     assert load("card.json").outcomes[0].detail == "from the journal"
+
+
+KIND = """
+import benchgate, answer
+class Fixed(benchgate.Subject):
+    name = "fixed"
+    def __init__(self, spec): pass
+    def ask(self, case, text):
+        return benchgate.Reply((answer.LABEL, 0.9))
+benchgate_subjects = benchgate.hookimpl(lambda: [Fixed])
+"""
+
+
+@pytest.mark.parametrize(("file", "code"), [("kind.py", 2), ("answer.py", 2), ("other.py", 0)])
+def test_a_local_kind_of_subject_is_part_of_the_subject(spawn, file, code):
+    write("kind.py", KIND), write("answer.py", "LABEL = 'code'\n"), write("other.py", "")
+    write("benchgate.toml", "plugins = ['kind.py']")
+    ran = retried(spawn, lambda: write(file, Path(file).read_text() + "EDITED = 1\n"), "fixed:x")
+    assert ran.code == code
+    assert (f"the subject changed ({file})" in ran.err) == bool(code)
+
+
+def test_a_plugins_kind_of_subject_is_told_why_it_is_no_git_baseline(spawn):
+    write("kind.py", KIND), write("answer.py", "LABEL = 'code'\n")
+    keys = "suite = 'route-bench'\ncases = 'cases.csv'\nchallenger = 'fixed:answer.py'"
+    write("benchgate.toml", f"plugins = ['kind.py']\n[gates.g]\n{keys}\nbaseline = 'git:HEAD'")
+    commit()
+    ran = spawn("gate")
+    assert ran.code == 2
+    assert "a plugin's kind of subject" in ran.err

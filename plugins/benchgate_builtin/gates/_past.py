@@ -73,6 +73,11 @@ class Past:
         env = self._clone.environment(self._root, self._built.libraries)
         env = self._built.activated(env) | self.leaks.environment
         if (target := self._target(job, spec.target, env)) is None:
+            if not job.kind.__module__.startswith("benchgate"):
+                raise BadInput(
+                    f"{job.name} is a plugin's kind of subject, which cannot be held to a clone of "
+                    "main. Write it as a Python callable or a command, or name a scorecard."
+                )
             raise BadInput(
                 f"commit {self._clone.commit[:10]} does not hold the code of {job.name}, so it "
                 "cannot be the baseline. Build it with `setup`, or name a scorecard."

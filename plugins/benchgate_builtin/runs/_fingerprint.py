@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from benchgate import BadInput, Run, Spec, digest
+from benchgate import BadInput, Job, Run, Spec, digest
 from benchgate.text import redact
 from benchgate_builtin.git import edited_files, git, untracked_files
 
 from ._identity import ABSENT, REPOSITORY, SUBJECT, Identity, key_of
 from ._sources import SCRIPTS, FileDigest, code_of, contents, is_setting, named_files, sources_of
+from ._suite_code import local_file
 from ._touched import content_of
 
 # As Python, a shell, JavaScript or a format string names one.
@@ -25,11 +26,11 @@ class Fingerprint:
         plan, job = run.plan, run.job
         self._plan, self._subject, self._definition = plan, run.subject, run.definition
         self._commit, self._is_dirty = run.provenance["commit"], run.provenance["dirty"]
-
         # A `git:` baseline's is in its own clone.
         self.root = job.subject.root if isinstance(job.subject, Spec) else plan.root
         self._sources = sources_of(job)
-        self._files = [each.path for each in self._sources if isinstance(each, FileDigest)]
+        made_of = [*self._sources, *_code_of_its_kind(job, self.root)]
+        self._files = [each.path for each in made_of if isinstance(each, FileDigest)]
         self._code = "\n".join([job.name, *code_of(job.name, self._files, self.root)])
         self._variables = dict(_variables(self._code, plan.settings))
 
@@ -75,6 +76,12 @@ class Fingerprint:
         listed = "\n".join(f"{c.id!r} {content} {c.group!r} {c.must_pass}" for c, content in cases)
         settings = digest(plan.suite.name, self._definition.digest, plan.repeats)
         return {"cases": digest(listed), "settings": settings}
+
+
+def _code_of_its_kind(job: Job, root: Path) -> list[str | bytes]:
+    """A local plugin that asks the subject decides its answers too."""
+    file = local_file(job.kind)
+    return contents([file], root) if file else []
 
 
 def _untracked_scripts(root: Path) -> list[Path]:

@@ -8,6 +8,7 @@ from benchgate import Recorder, Run, Suite
 from benchgate_builtin.git import state_of
 
 from ._fingerprint import Fingerprint
+from ._suite_code import code_conditions
 from .kept import KeptRun
 
 
@@ -20,8 +21,6 @@ class Project(Recorder):
         return state_of(root)
 
     def conditions(self, suite: Suite, root: Path) -> Mapping[str, Any]:
-        from ._suite_code import code_conditions
-
         return code_conditions(type(suite), root)
 
     def before(self, run: Run) -> None:

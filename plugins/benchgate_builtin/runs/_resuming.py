@@ -1,6 +1,7 @@
 """What an earlier part of a run left in its journal or its scorecard, if it may be joined."""
 
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,7 @@ def earlier_part(
     if origin.get("shard") != shard:
         changed["shard"] = []
     if changed:
-        names = some([name for blamed in changed.values() for name in blamed])
+        names = some(list(dict.fromkeys(chain(*changed.values()))))
         raise BadInput(
             f"{place}: cannot be resumed, since the {' and the '.join(changed)} changed"
             f"{names and f' ({names})'}. Undo that, or run afresh without --resume."

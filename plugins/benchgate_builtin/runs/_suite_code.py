@@ -29,8 +29,7 @@ def code_conditions(suite: type, root: Path) -> dict[str, object]:
 
     Comments, docstrings and layout do not count. An installed suite has a version instead.
     """
-    file = _file_of(suite)
-    if file is None or not _is_local(file) or _is_ours(suite.__module__):
+    if (file := local_file(suite)) is None:
         return {}
     name = suite.__qualname__.partition(".")[0]
     due, seen, shapes = [(file, name)], {(file, name)}, set()
@@ -53,6 +52,14 @@ def code_conditions(suite: type, root: Path) -> dict[str, object]:
     in_order = [shape for shape in listed if shape in shapes]
     code = digest(*in_order, *sorted(shapes - set(in_order)))
     return {"the suite's code": code, "what the suite reads": dict(sorted(named.items()))}
+
+
+def local_file(kind: type) -> Path | None:
+    """The file that defines a class, unless that is installed, or is one of benchgate's."""
+    if _is_ours(kind.__module__):
+        return None
+    file = _file_of(kind)
+    return file if file and _is_local(file) else None
 
 
 def _named_in(statement: ast.stmt, folders: list[Path]) -> dict[str, str]:

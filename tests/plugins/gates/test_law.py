@@ -276,7 +276,7 @@ def test_main_has_its_own_submodules(cli, monkeypatch, tmp_path):
     git("-C", "library", "commit", "-am", "Break it")
     commit()
     assert passes(cli("gate", *JSON)) == (2, 6)
-    git("rm", "library")
+    git("rm", "--force", "library")
     write("library/model.py", WRONG)
     assert passes(cli("gate", *JSON)) == (2, 6)
     shutil.rmtree(".git/modules"), shutil.rmtree("../library")
