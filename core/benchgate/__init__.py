@@ -10,6 +10,7 @@ from ._files import SIZE_LIMIT, Source, unique_keys, write_text
 from ._hooks import Reader, Recorder, Writer, hookimpl
 from ._job import Executor, Job, Monitor
 from ._judge import describe, judge
+from ._loop import EventLoop
 from ._metrics import with_metrics
 from ._origin import Origin, Shard
 from ._outcome import Outcome, Status, Usage
@@ -29,7 +30,7 @@ from ._scorecard import Definition, RowCard, Scorecard, rows_of
 from ._secrets import redactor
 from ._sections import Chart, Matrix, Ranges, Section, Table
 from ._store import dumps, load, loads, save
-from ._subject import Function, Spec, Subject, within
+from ._subject import Function, Spec, Subject
 from ._suite import Ask, Case, Prompt, Reply, Result, Suite
 from ._verdict import Answer, Check, Verdict
 
@@ -46,6 +47,7 @@ __all__ = [
     "Check",
     "Comparison",
     "Definition",
+    "EventLoop",
     "Evidence",
     "Executor",
     "FatalError",
@@ -111,6 +113,5 @@ __all__ = [
     "units_of",
     "vouch_for",
     "with_metrics",
-    "within",
     "write_text",
 ]

@@ -1,15 +1,13 @@
 """Subjects: the picklable spec that names one, and Python callables."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
 from attrs import field, frozen
 
-from ._failures import SubjectError
+from ._loop import EventLoop
 from ._suite import Case, Prompt, Reply
 
 
@@ -82,55 +80,17 @@ class Function(Subject):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._cleanup = ExitStack()
-        self._await: Callable[[Awaitable[Any]], Any] | None = None
+        self._loop: EventLoop | None = None
         # Seconds for an async callable. A plain one cannot be stopped from within its process.
         self.timeout: float | None = None
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         answer = self._function(*inputs)
         if hasattr(answer, "__await__"):
-            self._await = self._await or _event_loop(self._cleanup)
-            answer = self._await(within(self.timeout, answer))
+            self._loop = self._loop or EventLoop()
+            answer = self._loop.wait(answer, self.timeout)
         return answer if isinstance(answer, Reply) else Reply(answer)
 
     def close(self) -> None:
-        self._cleanup.close()
-
-
-async def within(timeout: float | None, answer: Awaitable[Any]) -> Any:
-    """Await an answer. One that comes late is an error too, as from a subject that blocks."""
-    import asyncio
-
-    deadline = asyncio.timeout(timeout)
-    try:
-        async with deadline:
-            value = await answer
-    except TimeoutError:
-        if not deadline.expired():
-            raise
-    else:
-        if asyncio.get_running_loop().time() <= (deadline.when() or math.inf):
-            return value
-    raise SubjectError(f"timed out after {timeout:g} s; does it need longer?")
-
-
-def _event_loop(cleanup: ExitStack) -> Callable[[Awaitable[Any]], Any]:
-    """One loop for the whole run, since async clients belong to the loop that first used them."""
-    import asyncio
-    from concurrent.futures import ThreadPoolExecutor
-
-    runner = asyncio.Runner()
-
-    def wait(answer: Awaitable[Any]) -> Any:
-        return runner.get_loop().run_until_complete(answer)
-
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        cleanup.callback(runner.close)
-        return wait
-    # A notebook's thread already runs a loop, and can hold no second one.
-    thread = cleanup.enter_context(ThreadPoolExecutor(1))
-    cleanup.callback(thread.submit, runner.close)
-    return lambda answer: thread.submit(wait, answer).result()
+        if self._loop:
+            self._loop.close()

@@ -7,7 +7,6 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-LEVEL = 0.005
 _MOST_FOR_EXACT = 100
 # With fewer runs on a side, the correction for ties makes the normal tail too thin.
 _FEWEST_FOR_TIES = 20

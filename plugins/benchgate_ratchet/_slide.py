@@ -7,15 +7,19 @@ from statistics import median
 from benchgate.text import percent
 from benchgate.units import exact
 
-from ._ranks import LEVEL, p_value
 from .rows import Better, Kind, MetricRow, Side, exact_median, shown
 
+# Of the rank test.
+LEVEL = 0.005
 # With this many runs a side, noise never puts a median past the worst run.
 _COUNTLESS = 200
 
 
 def slide(row: MetricRow, main: Side, tolerance: Fraction) -> str | None:
     """How our runs are worse than main's, if they are."""
+    # It needs NumPy, whose import would slow down every other rule.
+    from ._ranks import p_value
+
     ours = shown(median(row.ours.runs))
     if row.is_worse_than(main):
         worst = (max if row.better is Better.LOWER else min)(main.runs)

@@ -2,7 +2,6 @@
 
 import json
 import random
-import shutil
 import sys
 import time
 from pathlib import Path
@@ -69,7 +68,7 @@ def judge(folder):
     def cards(cases):
         new, base = folder / f"new-{cases}.json", folder / f"base-{cases}.json"
         once(run_command(folder, cases, new))
-        shutil.copy(new, base)
+        once(run_command(folder, cases, base))
         return [new, base, "--rule", "no-worse=2pt", "--set", "trust=0.5"]
 
     ours = [BIN / "benchgate", "judge"]

@@ -127,3 +127,11 @@ def test_help_imports_nothing_heavy():
     assert "gate " in ran.stdout
     assert "click" in imported
     assert not imported & {"rich", "cattrs", "msgspec", "numpy", "scipy", "asyncio", "nox"}
+
+
+def test_judging_cases_imports_no_numpy():
+    files = saved(card("PP"), card("PF"))
+    command = [sys.executable, "-X", "importtime", "-m", "benchgate", "judge", *files]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert "INCONCLUSIVE" in ran.stdout
+    assert "numpy" not in re.findall(r"\| +(\w+)", ran.stderr)

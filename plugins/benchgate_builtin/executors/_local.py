@@ -1,12 +1,13 @@
 """Run cases here, or in children that may hang or die without harm."""
 
+import inspect
 import json
 import os
 import pickle
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from importlib.metadata import distribution
 from itertools import islice
@@ -15,11 +16,21 @@ from pathlib import Path
 
 import attrs
 
-from benchgate import BadInput, Case, Executor, FatalError, Job, Result, Spec, Status, SubjectError
+from benchgate import (
+    BadInput,
+    Case,
+    EventLoop,
+    Executor,
+    FatalError,
+    Job,
+    Result,
+    Spec,
+    Status,
+    SubjectError,
+)
 from benchgate_builtin.process import GRACE, Child, child_of
 
 from ._forks import forks
-from ._loop import on_one_loop
 from ._threads import Results, in_threads
 
 # Loading a model takes longer than answering a case.
@@ -41,8 +52,19 @@ class Inline(Executor):
                 for number in numbers:
                     yield number, score(cases[number])
 
-        with on_one_loop(job) if self.jobs > 1 else nullcontext(job) as shared:
+        with _on_one_loop(job) if self.jobs > 1 else nullcontext(job) as shared:
             yield from in_threads(self, len(cases), serve)
+
+
+@contextmanager
+def _on_one_loop(job: Job) -> Iterator[Job]:
+    """An async subject's concurrent cases share a loop, as its clients and locks expect."""
+    function = job.subject
+    if not inspect.iscoroutinefunction(function) or job.suite.keeps_time:
+        yield job
+        return
+    with closing(EventLoop(is_shared=True)) as loop:
+        yield attrs.evolve(job, subject=lambda *given: loop.wait(function(*given), job.timeout))
 
 
 class Isolated(Executor):

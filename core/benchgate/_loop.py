@@ -1,0 +1,83 @@
+"""Wait for an async subject from plain code. asyncio is imported late, to keep `--help` quick."""
+
+import math
+import threading
+from collections.abc import Awaitable
+from typing import Any
+
+from ._failures import SubjectError, explain
+
+# The seconds that a loop gets to stop. One that a subject blocks is left behind.
+_GRACE = 2
+
+
+class EventLoop:
+    """One loop for a whole run, since async clients belong to the loop that first used them.
+
+    It runs in the caller's thread, which is fastest. It gets its own if several threads are to
+    share it, or if the caller's already runs a loop, as a notebook's does.
+    """
+
+    def __init__(self, *, is_shared: bool = False) -> None:
+        import asyncio
+
+        self._runner = asyncio.Runner()
+        self._thread: threading.Thread | None = None
+        if is_shared or _is_running_a_loop():
+            self._loop = asyncio.new_event_loop()
+            self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+            self._thread.start()
+        else:
+            self._loop = self._runner.get_loop()
+
+    def wait(self, answer: Awaitable[Any], timeout: float | None) -> Any:
+        """The answer. Raises `SubjectError` if it takes over `timeout` seconds."""
+        if self._thread is None:
+            return self._loop.run_until_complete(_within(timeout, answer))
+        import asyncio
+
+        return asyncio.run_coroutine_threadsafe(_contained(timeout, answer), self._loop).result()
+
+    def close(self) -> None:
+        if self._thread is None:
+            self._runner.close()
+            return
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join(_GRACE)
+        if not self._thread.is_alive():
+            self._loop.close()
+
+
+def _is_running_a_loop() -> bool:
+    import asyncio
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
+async def _contained(timeout: float | None, answer: Awaitable[Any]) -> Any:
+    try:
+        return await _within(timeout, answer)
+    # Either of these would stop the loop, and every other case with it.
+    except (SystemExit, KeyboardInterrupt) as error:
+        raise SubjectError(explain(error)) from None
+
+
+async def _within(timeout: float | None, answer: Awaitable[Any]) -> Any:
+    """Await an answer. One that comes late is an error too, as from a subject that blocks."""
+    import asyncio
+
+    deadline = asyncio.timeout(timeout)
+    try:
+        async with deadline:
+            value = await answer
+    except TimeoutError:
+        if not deadline.expired():
+            raise
+    else:
+        if asyncio.get_running_loop().time() <= (deadline.when() or math.inf):
+            return value
+    raise SubjectError(f"timed out after {timeout:g} s; does it need longer?")
