@@ -68,7 +68,7 @@ def certain_failures(policy: Policy, trial: Trial) -> tuple[Check, ...]:
     at_best = evolve(
         trial,
         card=_pending_as(Status.PASSED, trial.card),
-        base=trial.base and _pending_as(Status.ERROR, trial.base),
+        base=_pending_as(Status.ERROR, trial.base) if trial.base else None,
         base_errors_pass=False,
     )
     try:

@@ -119,7 +119,8 @@ class _Scorer:
             result = self._suite.score(case, ask)
             if not isinstance(result, Result):
                 raise NotAResult(f"{self._suite.name} must score a case as a Result")
-            status, detail = result.status, result.detail and str(result.detail)
+            status = result.status
+            detail = str(result.detail or "")
             values = plain(result.values) if result.values else {}
             usage = result.usage or _total(spent)
         except (KeyboardInterrupt, FatalError):

@@ -165,7 +165,7 @@ class Run:
             repeat,
             case.group,
             self.plan.digests[index],
-            result.detail and one_line(result.detail),
+            one_line(result.detail) if result.detail else "",
             {**plain(case.values), **result.values} if case.values else result.values,
             bool(case.must_pass),
             result.usage,

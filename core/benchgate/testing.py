@@ -57,7 +57,7 @@ def check_suite(
     """
     try:
         plan, again = (Plan.of(suite, cases, settings) for _ in range(2))
-        changed = changed_cases and Plan.of(suite, changed_cases, settings)
+        changed = Plan.of(suite, changed_cases, settings) if changed_cases else None
     except BadInput as error:
         raise AssertionError(f"the suite cannot list its cases: {error}") from error
     others = {
@@ -69,7 +69,7 @@ def check_suite(
     for where, other in others.items():
         for part, found in _identity(plan).items():
             _require(not other or other[part] == found, f"{part} differ between {where}")
-    _check_digests(plan, changed or None)
+    _check_digests(plan, changed)
 
     few = evolve(plan, cases=plan.cases[:sample], digests=plan.digests[:sample])
     chosen = subject or next(iter(plan.suite.baselines), None)

@@ -40,7 +40,7 @@ class Bar:
 
 @frozen
 class Decision:
-    word: Testability
+    verdict: Testability
     reason: str
 
 

@@ -36,7 +36,7 @@ class Terms:
             "registration": self.registration.constants,
             "exploratory": self.exploratory,
             "explore": self.explore,
-            "history": [word.value for word in self.history],
+            "history": [verdict.value for verdict in self.history],
         }
 
 
@@ -127,7 +127,7 @@ class Calibration:
     @property
     def history(self) -> tuple[Testability, ...]:
         """The registered verdicts so far. An exploratory run adds none, and erases none."""
-        return self.terms.history + (() if self.terms.exploratory else (self.decision.word,))
+        return self.terms.history + (() if self.terms.exploratory else (self.decision.verdict,))
 
     @property
     def metrics(self) -> dict[str, float]:

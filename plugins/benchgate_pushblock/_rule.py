@@ -37,9 +37,9 @@ class CalibrationRule(RowRule):
         terms, decision = found.terms, found.decision
         if not terms.exploratory and (closed := why_no_more_tries(terms.history)):
             return self.refuses(f"{closed}. Use --explore to look without a verdict.")
-        answer, advice = _ANSWERS[decision.word]
-        label, reason = decision.word.value, f"{decision.reason}. {advice}".removesuffix(". ")
-        if decision.word is Testability.NOT_TESTABLE and why_no_more_tries(found.history):
+        answer, advice = _ANSWERS[decision.verdict]
+        label, reason = decision.verdict.value, f"{decision.reason}. {advice}".removesuffix(". ")
+        if decision.verdict is Testability.NOT_TESTABLE and why_no_more_tries(found.history):
             reason = f"{decision.reason}. That was the last try: choose another family."
         if terms.exploratory:
             label, reason = f"{label}, exploratory", f"{decision.reason}."

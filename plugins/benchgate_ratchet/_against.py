@@ -11,18 +11,18 @@ from attrs import evolve
 from benchgate_builtin.git import Checkout
 from benchgate_builtin.project import Project
 
-from ._measure import Setup, in_turns
+from ._measure import Invocation, in_turns
 from ._registry import Instrument, Metric
 from .rows import Side, State
 
 
 def laid_over(
-    main: Checkout, metric: Metric | None, mains: Metric | None, terms: Project
+    main: Checkout, metric: Metric | None, mains: Metric | None, project: Project
 ) -> dict[Path, Path]:
     """Main is measured with our form of the listed files: each place in its copy, and ours."""
     laid = {}
     for name in metric.files if metric else ():
-        theirs, ours = main.there(terms.root) / name, terms.config.path.parent / name
+        theirs, ours = main.there(project.root) / name, project.config.path.parent / name
         # Neither a file outside the repository, nor one that a link leads to, is the copy's.
         if not theirs.parent.resolve().is_relative_to(main.copy):
             continue
@@ -37,15 +37,17 @@ def beside(
     main: Checkout,
     metric: Metric,
     mains_entry: Metric | None,
-    setups: Mapping[str, Setup],
+    invocations: Mapping[str, Invocation],
     laid: Mapping[Path, Path],
     tick: Callable[[], None],
 ) -> dict[str, Side]:
-    root = setups["ours"].root
+    root = invocations["ours"].root
 
-    def on_main(instrument: Instrument) -> Setup:
+    def on_main(instrument: Instrument) -> Invocation:
         command = instrument.command and main.command(instrument.command, root)
-        return Setup(evolve(instrument, command=command), main.there(root), main.environment(root))
+        return Invocation(
+            evolve(instrument, command=command), main.there(root), main.environment(root)
+        )
 
     mains, own = on_main(metric.ours), (mains_entry or metric).ours
     is_edited = own.command != metric.ours.command or any(map(Path.is_file, laid))
@@ -59,7 +61,7 @@ def beside(
                 undo.callback(theirs.rename(aside).replace, theirs)
             undo.callback(theirs.unlink, missing_ok=True)
             shutil.copy(ours, theirs)
-        return sides | in_turns(metric, {**setups, "main": mains}, tick)
+        return sides | in_turns(metric, {**invocations, "main": mains}, tick)
 
 
 def hidden_edit(metric: Metric, mains: Metric, ours: Side) -> str | None:

@@ -10,7 +10,7 @@ from attrs import evolve
 import benchgate
 from benchgate import Answer, BadInput, Table, cli
 from benchgate_builtin.git import checkout, merge_base
-from benchgate_builtin.project import config_option, policy_option, terms
+from benchgate_builtin.project import config_option, open_project, policy_option
 
 
 @click.command("measure")
@@ -41,7 +41,7 @@ def measure_command(
     cli.expect_card(out)
     if waivers and not against:
         raise BadInput("--waive goes with a verdict: give it with --against, or to `judge`")
-    with terms(config, policy_from) as found, ExitStack() as cleanup:
+    with open_project(config, policy_from) as found, ExitStack() as cleanup:
         output = cli.Output(format_name)
         read = (file for row in registry(found.config).values() for file in row.inputs(found.root))
         cli.check_out(out, [found.root / found.config.path.name, *read])

@@ -34,7 +34,7 @@ _OPTIONAL = re.compile(r"setlocale|dlerror|using (the )?default", re.IGNORECASE)
 
 
 @frozen
-class Setup:
+class Invocation:
     """An instrument, and where it runs."""
 
     instrument: Instrument
@@ -43,18 +43,18 @@ class Setup:
 
 
 def in_turns(
-    metric: Metric, setups: Mapping[str, Setup], tick: Callable[[], None]
+    metric: Metric, invocations: Mapping[str, Invocation], tick: Callable[[], None]
 ) -> dict[str, Side]:
     """Turns spread a machine's drift over all sides alike."""
-    sides = {name: _before_running(setup) for name, setup in setups.items()}
+    sides = {name: _before_running(invocation) for name, invocation in invocations.items()}
     redactor(*metric.secrets)
     # A first run fills caches that a fresh checkout lacks, and would be main's worst.
-    warm_up = metric.time or ("main" in setups and metric.kind is Kind.MEASUREMENT)
+    warm_up = metric.time or ("main" in invocations and metric.kind is Kind.MEASUREMENT)
     for turn in range(-warm_up, metric.due):
         for name, side in sides.items():
             if side.state is State.MEASURED:
                 try:
-                    run = _once(metric, setups[name])
+                    run = _once(metric, invocations[name])
                     sides[name] = evolve(side, runs=(*side.runs, run)) if turn >= 0 else side
                 except (BadInput, SubjectError, OSError) as error:
                     sides[name] = Side(State.ERROR, side.runs, one_line(str(error)))
@@ -63,10 +63,10 @@ def in_turns(
     return sides
 
 
-def _before_running(setup: Setup) -> Side:
-    instrument = setup.instrument
+def _before_running(invocation: Invocation) -> Side:
+    instrument = invocation.instrument
     if instrument.unsupported:
-        return _cited(instrument.unsupported, instrument.text or "", setup.root)
+        return _cited(instrument.unsupported, instrument.text or "", invocation.root)
     if not instrument.command:
         return Side(State.ABSENT)
     if unset := [name for name in instrument.secrets if not os.environ.get(name)]:
@@ -87,13 +87,13 @@ def _cited(citation: str, text: str, root: Path) -> Side:
     return Side(State.ERROR, detail=f"{citation} no longer says {quoted(text)}")
 
 
-def _once(metric: Metric, setup: Setup) -> float:
+def _once(metric: Metric, invocation: Invocation) -> float:
     argv, env = (
-        split_command(setup.instrument.command or "", setup.root),
-        {**os.environ, **setup.env},
+        split_command(invocation.instrument.command or "", invocation.root),
+        {**os.environ, **invocation.env},
     )
     started = time.perf_counter()
-    with closing(Child(argv, setup.root, keep_stderr=True, env=env)) as child:
+    with closing(Child(argv, invocation.root, keep_stderr=True, env=env)) as child:
         child.send(b"", last=True)
         output, code = child.read_all(metric.timeout)
         seconds = time.perf_counter() - started

@@ -41,9 +41,9 @@ class Cases:
         return evolve(job, subject=evolve(job.subject, ids=ids))
 
 
-def read_cases(terms: Project, gate: Gate, own: Version, main: Version | None) -> Cases:
+def read_cases(project: Project, gate: Gate, own: Version, main: Version | None) -> Cases:
     """`gate` is the one in force. Against a commit, both sides run the cases of all three."""
-    kind, folder = plugins().suites.named(gate.suite), terms.config.path.parent
+    kind, folder = plugins().suites.named(gate.suite), project.config.path.parent
 
     def read(source: str | Path | None) -> Plan:
         plan = Plan.of(kind, source, gate.run, folder, gate.repeats)
@@ -51,7 +51,7 @@ def read_cases(terms: Project, gate: Gate, own: Version, main: Version | None) -
 
     in_force = changed = read(gate.cases)
     notes = []
-    if terms.pinned and (name := own.gate.cases):
+    if project.pinned and (name := own.gate.cases):
         source = (own.root / name).absolute()
         try:
             changed = read(source) if source.exists() else in_force
@@ -61,7 +61,7 @@ def read_cases(terms: Project, gate: Gate, own: Version, main: Version | None) -
             if main:
                 changed = Plan.of(kind, source, own.gate.run, own.root)
         if not main and changed.digests != in_force.digests:
-            notes.append(f"The working tree's {name} differs from that of {terms.ref}.")
+            notes.append(f"The working tree's {name} differs from that of {project.ref}.")
     if main is None:
         return Cases(in_force, in_force, in_force, notes=tuple(notes))
     with blamed_on(f"at {gate.baseline}"):
@@ -71,10 +71,11 @@ def read_cases(terms: Project, gate: Gate, own: Version, main: Version | None) -
         mains = in_force
     if newer := len(set(in_force.digests) - {*mains.digests, *changed.digests}):
         notes.append(
-            f"Since the branch point, {terms.ref} has gained {count(newer)}, listed here as added. "
+            f"Since the branch point, {project.ref} has gained {count(newer)}, "
+            "listed here as added. "
             "If the change fails on those, merge it."
         )
-    plan, change = united(mains, changed, in_force if terms.pinned else None)
+    plan, change = united(mains, changed, in_force if project.pinned else None)
     return Cases(plan, changed, mains, change, tuple(notes))
 
 

@@ -8,7 +8,7 @@ import click
 
 from benchgate import BadInput, Verdict, cli, find_config
 from benchgate.text import quoted, unknown
-from benchgate_builtin.project import config_option, policy_option, terms
+from benchgate_builtin.project import config_option, open_project, policy_option
 
 
 @click.command("gate")
@@ -44,7 +44,11 @@ def gate_command(
     options = Options(**given)
     verdicts: list[Verdict] = []
     _outdate_cards(config, names)
-    with cli.replacing_report(out), terms(config, policy_from) as found, ExitStack() as cleanup:
+    with (
+        cli.replacing_report(out),
+        open_project(config, policy_from) as found,
+        ExitStack() as cleanup,
+    ):
         output, known = cli.Output(format_name, out), found.config.gate_names()
         for name in set(names) - set(known):
             raise BadInput(f"{found.config.path}: {unknown('gate', name, known)}")

@@ -65,7 +65,9 @@ def _scripts(program: Path, named: list[Path], clone: Checkout, root: Path) -> I
     is_committed = clone.holds(program)
     if _starts_with(program, b"python") and not is_committed:
         yield program
-    for file in [*named, *[program] * is_committed]:
+    if is_committed:
+        named = [*named, program]
+    for file in named:
         if file.resolve().suffix in _SCRIPTS or _starts_with(file, b""):
             yield file
         if clone.holds(file) and (file.suffix == ".sh" or _starts_with(file, b"sh")):

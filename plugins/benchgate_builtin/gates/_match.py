@@ -60,17 +60,17 @@ def _start_together(runs: Mapping[str, KeptRun]) -> None:
 
 
 class Match:
-    def __init__(self, terms: Project, name: str, cleanup: ExitStack) -> None:
-        self._terms, self._name, self._gate = terms, name, terms.config.gates[name]
-        self._place = f"{terms.config.path}: gate {name}"
-        self._own = terms.the_changes(name)
+    def __init__(self, project: Project, name: str, cleanup: ExitStack) -> None:
+        self._project, self._name, self._gate = project, name, project.config.gates[name]
+        self._place = f"{project.config.path}: gate {name}"
+        self._own = project.the_changes(name)
         self._main: Version | None = None
-        self._notes = [*terms.differences("gates")]
+        self._notes = [*project.differences("gates")]
         self._refusal: Refused | None = None
         named = filter(None, (self._own.gate.challenger, self._gate.baseline))
         self.inputs = [path for spec in named for path in files_in(spec, self._own.root)]
         self.inputs += [self._own.root / self._own.gate.cases] if self._own.gate.cases else []
-        self.inputs += [terms.kept(name) / f"{side}.json" for side in ("challenger", "baseline")]
+        self.inputs += [project.kept(name) / f"{side}.json" for side in ("challenger", "baseline")]
         try:
             with blamed_on(self._place):
                 self._prepare(cleanup)
@@ -78,23 +78,23 @@ class Match:
             self._refusal = refusal
 
     def _prepare(self, cleanup: ExitStack) -> None:
-        terms, baseline = self._terms, self._gate.baseline or ""
+        project, baseline = self._project, self._gate.baseline or ""
         if baseline.startswith("git:"):
-            commit = merge_base(baseline.removeprefix("git:"), terms.root)
-            clone = cleanup.enter_context(checkout(commit, terms.root))
-            self._main = terms.mains(self._name, clone)
+            commit = merge_base(baseline.removeprefix("git:"), project.root)
+            clone = cleanup.enter_context(checkout(commit, project.root))
+            self._main = project.mains(self._name, clone)
             self._notes += clone.caveats()
-        self._cases = read_cases(terms, self._gate, self._own, self._main)
+        self._cases = read_cases(project, self._gate, self._own, self._main)
         self._notes += [*self._cases.notes, *self._spec_notes()]
         self._forecasts = self._forecast()
-        self._sides = Sides(terms, self._name, self._own, self._main, self._cases)
+        self._sides = Sides(project, self._name, self._own, self._main, self._cases)
         self._notes += self._sides.past.notes if self._sides.past else []
         if self._sides.share_answers:
             self._notes.append("Both sides send the very same requests, so each was asked once.")
 
     def _spec_notes(self) -> Iterator[str]:
         own, main = self._own.gate.challenger, self._main
-        earlier, where = self._gate.challenger, self._terms.ref
+        earlier, where = self._gate.challenger, self._project.ref
         if main:
             earlier, where = main.gate.challenger, self._gate.baseline
         if main and not main.is_own:
@@ -135,7 +135,7 @@ class Match:
             return Verdict(unpassable, notes=("Nothing was run.",))
         for caution in self._forecasts:
             cli.say(f"benchgate: gate {self._name}: {caution.rule}: {caution.reason}")
-        gate, kept = self._gate, self._terms.kept(self._name)
+        gate, kept = self._gate, self._project.kept(self._name)
         ask = partial(
             judge,
             rules=gate.rules,
@@ -173,8 +173,9 @@ class Match:
         if verdict and not self._own.is_own and not is_newer:
             raise Refused(
                 f"the change has no gate {self._name} that can be read, and so names no "
-                f"challenger. The spec of {self._terms.ref} passes, but may not be what the change "
-                "ships. Keep the gate under that name, or if it is newer than the change, merge it."
+                f"challenger. The spec of {self._project.ref} passes, but may not be what the "
+                "change ships. Keep the gate under that name, or if it is newer than the change, "
+                "merge it."
             )
         return verdict
 

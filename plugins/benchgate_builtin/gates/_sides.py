@@ -23,12 +23,12 @@ class Sides:
     """`own` is the gate as the change has it, and `main` as a `git:` baseline does."""
 
     def __init__(
-        self, terms: Project, name: str, own: Version, main: Version | None, cases: Cases
+        self, project: Project, name: str, own: Version, main: Version | None, cases: Cases
     ) -> None:
-        self._terms, self._own, self._cases = terms, own, cases
-        self._gate = gate = terms.config.gates[name]
-        self._kept = terms.kept(name)
-        clones = [terms.pinned, main.clone if main else None]
+        self._project, self._own, self._cases = project, own, cases
+        self._gate = gate = project.config.gates[name]
+        self._kept = project.kept(name)
+        clones = [project.pinned, main.clone if main else None]
         self._clones = [clone for clone in clones if clone]
         self.past: Past | None = None
         self.baseline: Job | Scorecard | None = None
@@ -70,7 +70,7 @@ class Sides:
             )
 
     def _other(self, baseline: str) -> Job | Scorecard:
-        root, policys = self._terms.root, self._terms.config.path.parent
+        root, policys = self._project.root, self._project.config.path.parent
         # What is committed is part of the policy; what CI downloads or makes cannot be.
         is_file = os.access(root / baseline, os.F_OK) or _FILE_NAME.fullmatch(baseline)
         if is_file and baseline not in self._cases.plan.suite.baselines:
@@ -110,14 +110,14 @@ class Sides:
 
     def _suites_imports(self, job: Job) -> Redirect | None:
         """None if the suite takes nothing from the project."""
-        tree, root = self._clones[0].tree, self._terms.root.resolve()
-        imports = self._terms.imports
+        tree, root = self._clones[0].tree, self._project.root.resolve()
+        imports = self._project.imports
         if imports is None:
             imports = sparing_benchgate(Redirect(str(tree), [], [str(root)]))
             module = type(job.suite).__module__
             file = getattr(sys.modules.get(module), "__file__", None) or ""
             is_local = module not in imports.exempt and imports.is_source(file)
-            if not is_local and not self._terms.config.plugins:
+            if not is_local and not self._project.config.plugins:
                 return None
         others = [str(top) for top in self._tops() if str(top) != imports.home]
         return Redirect(imports.home, others, imports.first, imports.exempt)

@@ -65,8 +65,10 @@ class Imports:
         if (found := PathFinder.find_spec(package, sources)) and found.origin:
             return True
         spec = getattr(sys.modules.get(package), "__spec__", None)
-        places = spec and (spec.submodule_search_locations or [spec.origin or ""])
-        return any(redirect.is_source(place) for place in places or () if Path(place).is_absolute())
+        if spec is None:
+            return False
+        places = spec.submodule_search_locations or [spec.origin or ""]
+        return any(redirect.is_source(place) for place in places if Path(place).is_absolute())
 
 
 def _is_redirect(finder: object) -> bool:

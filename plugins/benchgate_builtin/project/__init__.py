@@ -1,7 +1,7 @@
 """The project's configuration, as the working tree or a policy's commit has it."""
 
 from ._config import Config, Gate, config_option, read_config
-from ._policy import Project, Version, policy_option, terms
+from ._policy import Project, Version, open_project, policy_option
 
 __all__ = [
     "Config",
@@ -9,7 +9,7 @@ __all__ = [
     "Project",
     "Version",
     "config_option",
+    "open_project",
     "policy_option",
     "read_config",
-    "terms",
 ]

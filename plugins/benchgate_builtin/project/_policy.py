@@ -100,7 +100,7 @@ def _pinned_part(entry: Any) -> Any:
 
 
 @contextmanager
-def terms(path: Path | None, policy_from: str | None) -> Iterator[Project]:
+def open_project(path: Path | None, policy_from: str | None) -> Iterator[Project]:
     if policy_from is None:
         plugins().load_local((config := read_config(path)).path)
         yield Project(config, config.path.parent)
@@ -126,7 +126,8 @@ def terms(path: Path | None, policy_from: str | None) -> Iterator[Project]:
 
 
 def _pinned_config(path: Path | None, pinned: Checkout) -> Config:
-    config = read_config(path and pinned.there(path), pinned.there(Path()), pinned.copy)
+    named = pinned.there(path) if path else None
+    config = read_config(named, pinned.there(Path()), pinned.copy)
     if not config.path.is_relative_to(pinned.copy):
         raise BadInput(f"{path} is not in the repository")
     # It may name its cases or its plugins by absolute paths. A challenger's are the change's.

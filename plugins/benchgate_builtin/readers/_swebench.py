@@ -58,7 +58,7 @@ class SweBench(Foreign):
     ) -> tuple[Scorecard, Scorecard | None]:
         sizes = [int(rule.spec.partition("=")[2]) for rule in rules if rule.name == "cases"]
         if sizes:
-            return _subset(card, sizes[0]), base and _subset(base, sizes[0])
+            return _subset(card, sizes[0]), _subset(base, sizes[0]) if base else None
         submitted = _submitted(card)
         is_shared = base is None or _submitted(base) == submitted
         if is_shared and 0 < len(submitted) < card.cases and _is_whole(card):

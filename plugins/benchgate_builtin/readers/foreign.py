@@ -145,7 +145,8 @@ def scored(case: str, score: float, least: float | None) -> Status:
             f"case {quoted(case)} has the partial score {score}. "
             "Say what passes, as with --set threshold=0.5."
         )
-    return Status.PASSED if score >= (1 if least is None else least) else Status.FAILED
+    needed = 1 if least is None else least
+    return Status.PASSED if score >= needed else Status.FAILED
 
 
 def unfinished(why: str) -> Outcome:

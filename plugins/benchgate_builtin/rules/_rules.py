@@ -15,7 +15,11 @@ _MEND = "Look at the lost cases."
 
 def _standing(comparison: Comparison) -> str:
     lead = comparison.difference
-    return f"{'leads' if lead > 0 else 'trails'} by {points(abs(lead))}" if lead else "ties"
+    if lead > 0:
+        return f"leads by {points(lead)}"
+    if lead < 0:
+        return f"trails by {points(-lead)}"
+    return "ties"
 
 
 def _too_few(rule: Rule, cases: int, bound: Fraction) -> Check | None:

@@ -44,7 +44,7 @@ def plan_command(run: Path, rerun: Path, leads: tuple[str, ...], format_name: st
         "cases": found.cases,
         "flipped": flipped,
         "noise_floor_points": floor * 100,
-        "smallest_lead_points": least and least * 100,
+        "smallest_lead_points": None if least is None else least * 100,
         "power": POWER,
         "cases_needed": {f"{lead * 100:g}pt": number for lead, number in needed.items()},
     }

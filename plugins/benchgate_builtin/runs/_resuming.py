@@ -54,9 +54,10 @@ def earlier_part(
         changed["shard"] = []
     if changed:
         names = some(list(dict.fromkeys(chain(*changed.values()))))
+        blamed = f" ({names})" if names else ""
         raise BadInput(
             f"{place}: cannot be resumed, since the {' and the '.join(changed)} changed"
-            f"{names and f' ({names})'}. Undo that, or run afresh without --resume."
+            f"{blamed}. Undo that, or run afresh without --resume."
         )
     lacks_conditions = "named" not in origin or bool(origin.get("lacks_conditions"))
     ids = {key: origin[key] for key in ("run", "beside") if origin.get(key)}

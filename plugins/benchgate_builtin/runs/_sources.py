@@ -102,7 +102,9 @@ def named_files(code: str, root: Path, sources: Iterable[Path]) -> Iterator[Path
     folders = sorted({root, *(source.parent for source in sources if source.is_relative_to(root))})
     for name in data_names(code):
         found = [file for folder in folders for file in files_matching(name, folder)]
-        yield from found or [root / name] * ("*" not in name)
+        yield from found
+        if not found and "*" not in name:
+            yield root / name
 
 
 def is_setting(name: str, value: str | None) -> bool:

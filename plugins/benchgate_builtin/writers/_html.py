@@ -124,13 +124,15 @@ def _section(section: Section) -> str:
 
 
 def _table(table: Table) -> str:
-    head = "".join(f"<th>{safe(name)}" for name in table.columns) if any(table.columns) else ""
+    head = ""
+    if any(table.columns):
+        head = "<tr>" + "".join(f"<th>{safe(name)}" for name in table.columns)
     rows = "".join(
         "<tr>" + "".join(f"<td>{safe(cell)}" for cell in row) for row in table.rows[:_MOST_ROWS]
     )
     more = f"<p>and {len(table.rows) - _MOST_ROWS:,} more</p>" if table.rows[_MOST_ROWS:] else ""
     focus = ' tabindex="0"' if table.title else ""
-    return f'<div class="scroll"{focus}><table>{head and f"<tr>{head}"}{rows}</table></div>{more}'
+    return f'<div class="scroll"{focus}><table>{head}{rows}</table></div>{more}'
 
 
 def _matrix(matrix: Matrix) -> str:

@@ -40,13 +40,13 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
         "verdict": verdict.verdict,
         "label": verdict.label,
         "gate": verdict.gate,
-        "challenger": verdict.card and _side(verdict.card),
-        "baseline": verdict.base and _side(verdict.base),
+        "challenger": _side(verdict.card) if verdict.card else None,
+        "baseline": _side(verdict.base) if verdict.base else None,
         "checks": [
             {"rule": check.rule, "verdict": check.verdict, "reason": check.reason}
             for check in verdict.checks
         ],
-        "comparison": verdict.comparison and _comparison(verdict.comparison),
+        "comparison": _comparison(verdict.comparison) if verdict.comparison else None,
         "changed_cases": changed_cases(verdict) or None,
         "counts_only": verdict.counts_only,
         "notes": verdict.notes,

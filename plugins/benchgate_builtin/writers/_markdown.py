@@ -29,11 +29,13 @@ class MarkdownWriter(Writer):
         return bool(_OWN.match(text))
 
     def verdicts(self, verdicts: Sequence[Verdict]) -> str:
-        worst = Answer.worst(verdict.verdict for verdict in verdicts)
-        top = [f"# {_MARKS[worst]} {worst.upper()} over {count(len(verdicts), 'gate')}"] * (
-            len(verdicts) > 1
-        )
-        return "\n\n".join([*top, *(part for each in verdicts for part in _verdict(each))]) + "\n"
+        parts = [part for verdict in verdicts for part in _verdict(verdict)]
+        if len(verdicts) > 1:
+            worst = Answer.worst(verdict.verdict for verdict in verdicts)
+            parts.insert(
+                0, f"# {_MARKS[worst]} {worst.upper()} over {count(len(verdicts), 'gate')}"
+            )
+        return "\n\n".join(parts) + "\n"
 
     def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
         title = f"## {markdown(card.title)} on {markdown(card.suite)}"

@@ -32,7 +32,8 @@ def origin(card: Scorecard) -> str:
     """Its commit and its age, as far as it records them."""
     parts = []
     if isinstance(commit := card.provenance.get("commit"), str):
-        parts.append(f"at {commit[:10]}" + " with changes" * bool(card.provenance.get("dirty")))
+        state = " with changes" if card.provenance.get("dirty") else ""
+        parts.append(f"at {commit[:10]}{state}")
     with suppress(KeyError, TypeError, ValueError):
         age = datetime.now(UTC) - datetime.fromisoformat(card.provenance["time"])
         parts.append(f"run {_ago(age.total_seconds())}")

@@ -47,7 +47,8 @@ def value_of(body: dict[str, Any], prompt: Prompt) -> Any:
         raise SubjectError("the model gave no answer")
     if prompt.choices:
         label = _label(text, prompt.choices)
-        return label, _confidence(label, choice.logprobs and choice.logprobs.content)
+        tokens = choice.logprobs.content if choice.logprobs else None
+        return label, _confidence(label, tokens)
     return _json(text) if prompt.schema else text
 
 
