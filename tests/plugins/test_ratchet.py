@@ -488,6 +488,18 @@ def test_main_is_not_measured_with_a_program_that_the_change_built(cli, monkeypa
     assert "instrument error, main's" in cli("measure", "--against", "main").said
 
 
+def test_main_runs_its_own_program_from_a_folder_whose_name_has_spaces(
+    cli, monkeypatch, tmp_path_factory
+):
+    write("benchgate.toml", count_row("r", "print-size"))
+    write("bin/print-size", "#!/bin/sh\necho 5").chmod(0o755)
+    commit()
+    write("bin/print-size", "#!/bin/sh\necho 500")
+    (link := tmp_path_factory.mktemp("links") / "my own tools").symlink_to(Path("bin").resolve())
+    monkeypatch.setenv("PATH", str(link), prepend=os.pathsep)
+    assert "500 is worse than main's 5" in cli("measure", "--against", "main").said
+
+
 LISTED = "files = ['size']"
 
 
