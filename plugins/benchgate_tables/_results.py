@@ -23,6 +23,7 @@ _USUAL = {
     },
     "input": INPUT_NAMES,
 }
+_OPTIONAL = frozenset(_USUAL) - {"id", "passed"}
 _OTHER_NAMES = {
     "id": (
         *("case_id", "test_id", "task_id", "instance_id", "sample_id", "question_id", "example_id"),
@@ -97,7 +98,7 @@ class _Results:
     def add(self, row: Row) -> None:
         if row.is_first:
             self._table_start = self._part_start = len(self.outcomes)
-        if len(row.cells) == 2 and "id" in row.cells:
+        if _says_only_id_and_passed(row):
             self.outcomes.append(Outcome(self._ids.claim(row), _passed(row)))
             return
         error, content = row.failure, _content(row)
@@ -107,7 +108,7 @@ class _Results:
             raise row.error("the file may have been cut off here; if it is whole, add a line end")
         if status is not Status.PASSED and truth(str(row.cells.get("passed"))):
             self._overruled.add(len(self.outcomes))
-        detail = "" if len(error) < 20 and truth(error) else one_line(error)
+        detail = "" if not error or (len(error) < 20 and truth(error)) else one_line(error)
         name, repeat = self._key(row, content)
         self.outcomes.append(
             Outcome(
@@ -118,7 +119,8 @@ class _Results:
     def _key(self, row: Row, content: str | None) -> tuple[str, int]:
         """Without ids, a case is named by its input, and each further row of it is a repeat."""
         if "id" in row.cells:
-            return self._ids.claim(row, row.repeat), row.repeat
+            repeat = row.repeat
+            return self._ids.claim(row, repeat), repeat
         if not (given := row.cells["input"]) or content is None:
             raise row.error("has neither an `id` nor an `input` to be known by")
         name = made_up_id(row.text("input") if isinstance(given, str) else "", content)
@@ -147,6 +149,12 @@ class _Results:
             f"{label.strip()} is {figure}, but the rows above it hold {passed:,} passes of "
             f"{len(self.outcomes) - self._table_start:,}. Are some missing? Mend or remove it."
         )
+
+
+def _says_only_id_and_passed(row: Row) -> bool:
+    """Most rows do, and are read in half the time."""
+    could_lack_more = row.maybe_cut and len(row.cells) > 2
+    return "id" in row.cells and _OPTIONAL.isdisjoint(row.cells) and not could_lack_more
 
 
 def _agrees(figure: str, ticks: list[bool], *, only_sum: bool) -> bool:

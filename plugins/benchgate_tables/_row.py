@@ -56,6 +56,8 @@ class Row:
 
     @property
     def group(self) -> str | None:
+        if "group" not in self.cells:
+            return None
         text = self.text("group")
         return None if text.lower() in ("", "nan", "#n/a", "<na>") else without_point(text)
 
@@ -67,6 +69,8 @@ class Row:
 
     @property
     def repeat(self) -> int:
+        if "repeat" not in self.cells:
+            return 0
         repeat = without_point(self.text("repeat")) or "0"
         if not (repeat.isdecimal() and len(repeat) < 10):
             raise self.error(f"`repeat` must be a whole number, not {quoted(repeat)}")
