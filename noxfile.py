@@ -68,13 +68,17 @@ def portable(session: nox.Session) -> None:
     sdist = str(max(folder.glob("*.tar.gz")))
     session.install("--compile-bytecode", *oldest, sdist, env={"CC": "no-such-compiler"})
     session.install("cython", "hypothesis", "openpyxl", "pytest-xdist", "setuptools")
-    plugins = ("dask", "inspect", "junit", "openai", "reduce", "tables")
     files = [
         "tests/install",
-        "tests/answers/test_scorers.py",
+        "tests/plugins/answer/test_scorers.py",
         "tests/plugins/agent/test_gateway.py",
+        "tests/plugins/builtin/executors/test_dask.py",
+        "tests/plugins/builtin/readers/test_inspect.py",
+        "tests/plugins/builtin/readers/test_junit.py",
+        "tests/plugins/builtin/subjects/test_openai.py",
+        "tests/plugins/reduce/test_reduce.py",
+        "tests/plugins/tables/test_tables.py",
     ]
-    files += [f"tests/plugins/test_{name}.py" for name in plugins]
     session.run("pytest", "-n", "auto", "-q", *files, *session.posargs)
 
 

@@ -1,51 +1,52 @@
-from ._answers import Exchange, answers_path, digest_of_inputs, save_answers
-from ._catalogue import Lazy
-from ._change import RELABELLED, Change
-from ._columns import Columns
+from ._blocks import batches
 from ._convert import configure, structure
-from ._costs import costs_of, worst_costs
 from ._digest import digest
 from ._errors import BadInput, FatalError, Refused, blamed_on
-from ._evidence import units_of
 from ._failures import SubjectError, explain
 from ._files import SIZE_LIMIT, Source, unique_keys, write_text
-from ._hooks import Reader, Recorder, Writer
-from ._hookspecs import hookimpl, hookspec
-from ._job import Executor, Job, Monitor
-from ._judge import describe, judge
-from ._lead import Lead
+from ._hooks.catalogue import Lazy
+from ._hooks.columns import Columns
+from ._hooks.formats import Reader, Recorder, Writer
+from ._hooks.job import Executor, Job, Monitor
+from ._hooks.number_rules import CostRule, QualityRule
+from ._hooks.project import config_in, find_config
+from ._hooks.registry import import_file, plugins
+from ._hooks.rule import RowRule, Rule, Trial
+from ._hooks.specs import hookimpl, hookspec
+from ._hooks.subject import Endpoint, Function, Grader, Spec, Subject
+from ._hooks.suite import Ask, Case, Prompt, Reply, Result, Suite
+from ._judging.judge import describe, judge
+from ._judging.metrics import with_metrics
+from ._judging.policy import Policy
+from ._judging.ranking import rank
 from ._loop import EventLoop, next_in
-from ._measures import Measures
-from ._metrics import with_metrics
-from ._number_rules import CostRule, QualityRule
-from ._origin import Origin, Shard
-from ._outcome import Outcome, Status, Usage
-from ._outcomes import Outcomes
 from ._outdated import journal_path, vouch_for
-from ._packing import batches
-from ._pairing import Comparison, Evidence, pair
 from ._plain import plain
 from ._plan import Plan, kind_of_subject
-from ._policy import Policy
-from ._prices import Prices
-from ._project import config_in, find_config
 from ._provenance import provenance
-from ._ranking import Ranking, System, rank
-from ._registry import import_file, plugins
-from ._report import Report
-from ._rule import RowRule, Rule, Trial
+from ._records.answers import Exchange, answers_path, digest_of_inputs, save_answers
+from ._records.change import RELABELLED, Change
+from ._records.costs import costs_of, worst_costs
+from ._records.evidence import units_of
+from ._records.lead import Lead
+from ._records.measures import Measures
+from ._records.origin import Origin, Shard
+from ._records.outcome import Outcome, Status, Usage
+from ._records.outcomes import Outcomes
+from ._records.pairing import Comparison, Evidence, pair
+from ._records.prices import Prices
+from ._records.ranking import Ranking, System
+from ._records.report import Report
+from ._records.sample import Sample
+from ._records.scale import PASSES, Scale
+from ._records.score import DEFAULT_TRUST, Score
+from ._records.scorecard import Definition, RowCard, Scorecard, rows_of
+from ._records.sections import Chart, Matrix, Ranges, Section, Table
+from ._records.verdict import Answer, Check, Verdict
 from ._runner import Run, run
-from ._sample import Sample
-from ._scale import PASSES, Scale
-from ._score import DEFAULT_TRUST, Score
-from ._scorecard import Definition, RowCard, Scorecard, rows_of
 from ._scoring import OpenJob
 from ._secrets import redactor
-from ._sections import Chart, Matrix, Ranges, Section, Table
 from ._store import dumps, load, loads, save, stored_at
-from ._subject import Endpoint, Function, Grader, Spec, Subject
-from ._suite import Ask, Case, Prompt, Reply, Result, Suite
-from ._verdict import Answer, Check, Verdict
 
 __all__ = [
     "DEFAULT_TRUST",

@@ -16,8 +16,8 @@ from greenlet import getcurrent, greenlet
 
 from ._errors import FatalError
 from ._failures import SubjectError
+from ._hooks.suite import Case, Reply, Result
 from ._spending import Spending
-from ._suite import Case, Reply, Result
 from .text import count, quoted
 
 if TYPE_CHECKING:

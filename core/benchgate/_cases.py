@@ -8,9 +8,9 @@ from typing import Any, overload
 
 import attrs
 
+from ._blocks import BLOCK, batches
 from ._cells import Cells
-from ._packing import BLOCK, batches
-from ._suite import Case
+from ._hooks.suite import Case
 
 _FIELDS = tuple(field.name for field in attrs.fields(Case))
 

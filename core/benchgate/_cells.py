@@ -6,7 +6,7 @@ from itertools import accumulate, chain, pairwise
 from operator import is_
 from typing import Any
 
-from ._packing import BLOCK, batches
+from ._blocks import BLOCK, batches
 
 
 class _Texts:

@@ -8,7 +8,7 @@ from ._errors import BadInput, NotAResult
 from ._secrets import redact
 
 if TYPE_CHECKING:
-    from ._outcome import Usage
+    from ._records.outcome import Usage
 
 
 class SubjectError(Exception):

@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from ._blocks import batches
 from ._errors import BadInput
-from ._packing import batches
 from .text import quoted
 
 StrPath = str | os.PathLike[str]

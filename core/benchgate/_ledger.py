@@ -6,12 +6,12 @@ from itertools import compress
 from operator import attrgetter
 from typing import Any
 
-from ._outcome import NOTHING, Outcome, Status
-from ._outcomes import Outcomes
-from ._packing import BLOCK
+from ._blocks import BLOCK
+from ._hooks.suite import Result
 from ._plain import plain
 from ._plan import Plan
-from ._suite import Result
+from ._records.outcome import NOTHING, Outcome, Status
+from ._records.outcomes import Outcomes
 from .text import encodable, one_line
 
 _PENDING = Result(Status.PENDING)

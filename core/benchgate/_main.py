@@ -11,10 +11,10 @@ from typing import NoReturn
 
 import click
 
-from ._catalogue import Lazy
 from ._errors import BadInput, Refused
 from ._failures import explain
-from ._registry import plugins
+from ._hooks.catalogue import Lazy
+from ._hooks.registry import plugins
 from ._secrets import redactor
 from .text import printable
 

@@ -14,14 +14,14 @@ from ._convert import configure
 from ._digest import digest
 from ._errors import BadInput, blamed_on
 from ._files import Source, StrPath
-from ._job import Job
-from ._measures import Measures
-from ._outcome import NOTHING
+from ._hooks.job import Job
+from ._hooks.registry import plugins
+from ._hooks.subject import Function, Spec, Subject
+from ._hooks.suite import Case, Suite
 from ._plain import plain
-from ._registry import plugins
-from ._subject import Function, Spec, Subject
-from ._suite import Case, Suite
-from ._tags import tags_to_keep
+from ._records.measures import Measures
+from ._records.outcome import NOTHING
+from ._records.tags import tags_to_keep
 from .text import quoted, unknown
 
 _MOST_OUTCOMES = 20_000_000

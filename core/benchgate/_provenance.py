@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ._registry import plugins
+from ._hooks.registry import plugins
 
 
 def provenance(root: Path) -> dict[str, Any]:

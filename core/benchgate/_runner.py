@@ -11,22 +11,22 @@ from typing import Any
 
 from attrs import evolve
 
-from ._answers import Answers, Exchange, Key
-from ._change import Change
 from ._errors import BadInput, FatalError
 from ._files import StrPath
-from ._job import Executor, Job
+from ._hooks.job import Executor, Job
+from ._hooks.registry import plugins
+from ._hooks.suite import Result, Suite
+from ._judging.metrics import with_metrics
 from ._ledger import Ledger
-from ._metrics import with_metrics
-from ._outcome import ANSWERED, Status
 from ._plain import plain
 from ._plan import Plan
 from ._provenance import provenance
-from ._registry import plugins
-from ._scorecard import Definition, Scorecard
+from ._records.answers import Answers, Exchange, Key
+from ._records.change import Change
+from ._records.outcome import ANSWERED, Status
+from ._records.scorecard import Definition, Scorecard
 from ._scoring import SCORER_BROKE
 from ._secrets import redactor
-from ._suite import Result, Suite
 from .text import encodable
 
 # A subject that has given nothing but errors, for this many cases and seconds, is given up on.

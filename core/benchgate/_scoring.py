@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from attrs import asdict, evolve
 
-from ._answers import kept_of
 from ._errors import BadInput, FatalError, NotAResult, blamed_on
 from ._failures import GraderError, SubjectError, explain
+from ._hooks.subject import Function, Subject
+from ._hooks.suite import Case, Reply, Result
 from ._loop import EventLoop
-from ._outcome import Status, Usage
 from ._plain import plain
+from ._records.answers import kept_of
+from ._records.outcome import Status, Usage
 from ._secrets import redactor
 from ._spending import Spending
-from ._subject import Function, Subject
-from ._suite import Case, Reply, Result
 from .text import one_line, quoted
 
 if TYPE_CHECKING:
-    from ._job import Job
+    from ._hooks.job import Job
 
 T = TypeVar("T")
 # Gets the subject's reply to a case's inputs, and counts what that takes.

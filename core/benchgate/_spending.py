@@ -6,11 +6,11 @@ from typing import Any
 
 from attrs import evolve
 
-from ._costs import require_a_cost
-from ._outcome import Usage
+from ._hooks.subject import Subject
+from ._hooks.suite import Case, Reply, Result
 from ._plain import plain
-from ._subject import Subject
-from ._suite import Case, Reply, Result
+from ._records.costs import require_a_cost
+from ._records.outcome import Usage
 
 
 class Spending:

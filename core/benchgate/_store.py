@@ -7,14 +7,14 @@ from pathlib import Path
 
 from attrs import evolve
 
-from ._answers import answers_beside, answers_path, save_answers
-from ._columns import Columns
 from ._errors import BadInput, blamed_on
 from ._files import Source, StrPath, write_text
+from ._hooks.columns import Columns
+from ._hooks.registry import plugins
 from ._outdated import journal_path, vouch_for
-from ._registry import plugins
-from ._scale import Scale
-from ._scorecard import Scorecard
+from ._records.answers import answers_beside, answers_path, save_answers
+from ._records.scale import Scale
+from ._records.scorecard import Scorecard
 from ._secrets import redactor
 from .text import unknown
 
@@ -70,7 +70,7 @@ def is_scorecard(source: Source) -> bool:
 
 def loads(text: str | bytes) -> Scorecard:
     """The scorecard in this JSON, of any format so far. Raises `BadInput` if it is damaged."""
-    from ._format import decode
+    from ._records.codec import decode
 
     return decode(text)
 
@@ -81,7 +81,7 @@ def dumps(card: Scorecard) -> str:
 
 
 def _pieces(card: Scorecard) -> Iterator[str]:
-    from ._format import encode
+    from ._records.codec import encode
 
     redactor()
     return encode(card)

@@ -10,19 +10,19 @@ from typing import Any
 
 import click
 
-from ._answers import is_answers_file
 from ._errors import BadInput
 from ._files import Source, write_text
-from ._hooks import Writer
-from ._judge import describe, settings_read
+from ._hooks.formats import Writer
+from ._hooks.registry import plugins
+from ._judging.judge import describe, settings_read
 from ._main import say
-from ._out import check_kind, check_out, expect_card, is_own_card, same_file, same_results
-from ._registry import plugins
+from ._overwriting import check_kind, check_out, expect_card, is_own_card, same_file, same_results
+from ._records.answers import is_answers_file
+from ._records.scorecard import Scorecard
+from ._records.verdict import Answer, Verdict
 from ._runner import stdout_to_stderr
-from ._scorecard import Scorecard
 from ._secrets import redact
 from ._store import dumps, read, save, set_aside_if_better, would_lose
-from ._verdict import Answer, Verdict
 from .text import printable, quoted
 
 __all__ = [

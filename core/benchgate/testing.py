@@ -19,15 +19,15 @@ from ._digest import digest
 from ._errors import BadInput, FatalError
 from ._failures import explain
 from ._files import StrPath
-from ._judge import judge
-from ._outcome import ANSWERED, Status
+from ._hooks.suite import Suite
+from ._judging.judge import judge
 from ._plain import plain
 from ._plan import Plan
+from ._records.outcome import ANSWERED, Status
+from ._records.scorecard import Scorecard
+from ._records.verdict import Verdict
 from ._runner import Run
-from ._scorecard import Scorecard
 from ._store import dumps, load, save
-from ._suite import Suite
-from ._verdict import Verdict
 from .text import some
 
 __all__ = ["check_suite"]

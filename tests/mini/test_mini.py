@@ -7,8 +7,8 @@ from pathlib import Path
 
 import benchgate
 from helpers import ROOT, write
+from manual import blocks
 from model_server import RECEIVED, SENT, serving
-from test_authors import blocks
 
 TASKS = [ROOT / "suites/agent-bench" / name for name in ("invoice-totals", "timer-wheel")]
 

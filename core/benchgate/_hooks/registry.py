@@ -1,0 +1,203 @@
+"""Load the installed plugins one at a time, and look up what they register."""
+
+from __future__ import annotations
+
+import importlib.util
+import sys
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property, partial
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+import benchgate
+
+from .._errors import BadInput
+from .._failures import explain
+from .catalogue import Catalogue, trouble_with
+from .project import config_in, find_config
+from .specs import Hooks
+
+if TYPE_CHECKING:
+    import click
+
+    from .._files import StrPath
+    from .formats import Reader, Recorder, Writer
+    from .job import Executor
+    from .rule import Rule
+    from .subject import Subject
+    from .suite import Suite
+
+
+class Registry:
+    """What the plugins register: a catalogue for each hook, filled when it is first read."""
+
+    def __init__(self) -> None:
+        from importlib.metadata import entry_points
+
+        self.broken: dict[str, str] = {}
+        self._entries = sorted(entry_points(group="benchgate"), key=lambda entry: entry.value)
+        self._manager = pluggy.PluginManager("benchgate")
+        self._manager.add_hookspecs(Hooks)
+        self._hooks = [*vars(Hooks)]
+        self._files: set[Path] = set()
+        self._has_project = False
+        # All are imported first, since one may add hooks that another implements.
+        owners = {f"{entry.name} ({entry.value})": entry for entry in self._entries}
+        loaded = {owner: self._import(owner, entry.load) for owner, entry in owners.items()}
+        for owner, plugin in loaded.items():
+            self._register(owner, plugin)
+
+    def load_local(self, config: Path | None = None) -> None:
+        """Load the files under `plugins` in this configuration, or in the nearest.
+
+        The nearest's are loaded when first needed, unless another has been chosen by then.
+        """
+        self._has_project = True
+        try:
+            config = config or find_config()
+            listed = dict(config_in(config) or {}).get("plugins", []) if config else []
+        # A command that needs the configuration will say what is wrong with it.
+        except (ValueError, TypeError, AttributeError):
+            return
+        if not isinstance(listed, list) or not all(str(name).endswith(".py") for name in listed):
+            raise BadInput(f"{config}: plugins: expected a list of .py files")
+        for name in listed:
+            if config and (file := (config.parent / name).resolve()) not in self._files:
+                self._files.add(file)
+                self._register(name, self._import(name, partial(_local, file)))
+                self._forget_catalogues()
+                # For its error, if the plugin claims a command's name.
+                self.collect("command", None)
+
+    def _forget_catalogues(self) -> None:
+        for kind, found in list(vars(self).items()):
+            if isinstance(found, Catalogue):
+                delattr(self, kind)
+
+    def command(self, name: str) -> click.Command:
+        """An installed one runs no code of the project's yet, since a policy may overrule that."""
+        return self._registered("command", None).get(name) or self.commands.named(name)
+
+    @property
+    def installed_writers(self) -> list[type[Writer]]:
+        """Those that are known without running any more code of the project's."""
+        return list(self._registered("writer", benchgate.Writer).values())
+
+    def _import(self, owner: str, load: Callable[[], object]) -> object:
+        """None if it is broken."""
+        try:
+            plugin = load()
+            if hooks := getattr(plugin, "benchgate_hookspecs", None):
+                self._manager.add_hookspecs(hooks)
+                self._hooks += vars(hooks)
+        except (Exception, SystemExit) as error:
+            self.broken[owner] = explain(error)
+            return None
+        return plugin
+
+    def _register(self, owner: str, plugin: object) -> None:
+        if plugin is None:
+            return
+        try:
+            self._manager.register(plugin, owner)
+            self._manager.check_pending()
+            if not self._manager.get_hookcallers(plugin):
+                self.broken[owner] = "it has no function that is marked @benchgate.hookimpl"
+        except (pluggy.PluginValidationError, ValueError) as error:
+            hooks = ", ".join(name for name in self._hooks if name.startswith("benchgate_"))
+            raise BadInput(f"plugin {owner}: {error}. The hooks are {hooks}.") from None
+
+    @property
+    def trouble(self) -> str:
+        """The broken plugins, to append to a message about something that is missing."""
+        return trouble_with(self.broken)
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        return {d.name: d.version for d in {entry.dist for entry in self._entries} if d}
+
+    @cached_property
+    def suites(self) -> Catalogue[type[Suite]]:
+        return self.collect("suite", benchgate.Suite)
+
+    @cached_property
+    def subjects(self) -> Catalogue[type[Subject]]:
+        return self.collect("subject", benchgate.Subject)
+
+    @cached_property
+    def rules(self) -> Catalogue[type[Rule]]:
+        return self.collect("rule", benchgate.Rule)
+
+    @cached_property
+    def readers(self) -> Catalogue[type[Reader]]:
+        return self.collect("reader", benchgate.Reader)
+
+    @cached_property
+    def writers(self) -> Catalogue[type[Writer]]:
+        return self.collect("writer", benchgate.Writer)
+
+    @cached_property
+    def executors(self) -> Catalogue[type[Executor]]:
+        return self.collect("executor", benchgate.Executor)
+
+    @cached_property
+    def recorders(self) -> Catalogue[type[Recorder]]:
+        return self.collect("recorder", benchgate.Recorder)
+
+    @cached_property
+    def commands(self) -> Catalogue[click.Command]:
+        return self.collect("command", None)
+
+    def collect(self, kind: str, base: type | None) -> Catalogue[Any]:
+        """What the hook `benchgate_KINDs` gives, each of which must be a subclass of `base`."""
+        if not self._has_project:
+            self.load_local()
+        return self._registered(kind, base)
+
+    def _registered(self, kind: str, base: type | None) -> Catalogue[Any]:
+        catalogue: Catalogue[Any] = Catalogue(kind, base, self.broken)
+        for hook in getattr(self._manager.hook, f"benchgate_{kind}s").get_hookimpls():
+            try:
+                if not isinstance(listed := hook.function(), Iterable):
+                    raise TypeError(f"benchgate_{kind}s must return a list")
+                things = list(listed)
+            except (Exception, SystemExit) as error:
+                self.broken[hook.plugin_name] = explain(error)
+                continue
+            catalogue.add(things, hook.plugin_name, hook.function.__module__)
+        return catalogue
+
+
+def import_file(path: StrPath) -> ModuleType:
+    """Run a Python file as a module, whose name is the file's unless that is taken."""
+    name = Path(path).stem
+    # Two subjects may both be called router.py.
+    if name in sys.modules:
+        name = f"{name}_{benchgate.digest(str(path))}"
+    found = importlib.util.spec_from_file_location(name, path)
+    assert found is not None
+    assert found.loader is not None
+    sys.modules[name] = module = importlib.util.module_from_spec(found)
+    found.loader.exec_module(module)
+    return module
+
+
+def _local(file: Path) -> object:
+    import cloudpickle
+
+    # So that it can import the modules beside it, as a script can.
+    if str(file.parent) not in sys.path:
+        sys.path.append(str(file.parent))
+    module = import_file(file)
+    # A child process could not import it by name.
+    cloudpickle.register_pickle_by_value(module)
+    return module
+
+
+@cache
+def plugins() -> Registry:
+    """The plugins of the `benchgate` entry-point group, ours among them, and the project's own."""
+    return Registry()

@@ -1,0 +1,1 @@
+"""From two scorecards and the user's rules to a verdict."""

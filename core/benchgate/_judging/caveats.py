@@ -1,0 +1,88 @@
+"""The notes that go with a verdict: what a reader must know to weigh it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from .._errors import BadInput, Refused
+from .._hooks.number_rules import CostRule
+from .._hooks.rule import Rule, Trial
+from .._records.change import RELABELLED
+from .._records.costs import known_costs
+from .._records.measures import MONEY
+from .._records.scale import PASSES
+from .._records.scorecard import Scorecard
+from ..text import count, some
+from ..units import total
+
+_MUCH_DEARER = 2
+
+
+def caveats(trial: Trial, is_paired: bool) -> Iterator[str]:
+    for name, reason in trial.waivers.items():
+        yield f"Waived {_covered(name, trial.base)}: {reason}"
+    for side, card in (("challenger", trial.card), ("baseline", trial.base)):
+        if card and (reused := card.origin.reused) is not None:
+            yield f"The {side}'s run was resumed, and kept {count(reused, 'earlier outcome')}."
+    yield from _replays(trial)
+    cards = filter(None, (trial.card, trial.base))
+    yield from dict.fromkeys(note for card in cards for note in card.origin.notes)
+    if trial.counts_only:
+        yield "Counts only: nothing here says whether the result could be chance."
+    if trial.base is None or not is_paired:
+        return
+    ours, theirs = trial.card.definition.conditions, trial.base.definition.conditions
+    for side, unchecked in (
+        ("challenger", theirs.keys() - ours),
+        ("baseline", ours.keys() - theirs),
+    ):
+        if unchecked:
+            yield (
+                f"The {side}'s scorecard does not record {some(sorted(unchecked))}, so it could "
+                "not be checked that the two runs agree in that. Run it again to be sure."
+            )
+    if trial.base.errors:
+        reading = "its passes" if trial.scales == (PASSES,) else "its best results"
+        yield f"The baseline errored on {count(trial.base.errors)}, read here as {reading}."
+    if not trial.base.passed and not trial.base.only_scored:
+        yield "The baseline passed no case. Check that it works, and suits these cases."
+    if None in trial.card.outcomes.column("digest"):
+        yield "Cases were matched by id alone: the files do not record their content."
+    if trial.card.effective_cases < 0.99 * trial.card.counted:
+        units = count(round(trial.card.effective_cases), "independent case")
+        yield f"With their repeats, groups and copies, these cases weigh as much as {units}."
+
+
+def unjudged_costs(trial: Trial, rules: Iterable[Rule]) -> Iterator[str]:
+    """A pass says nothing of a bill that no rule holds."""
+    if any(isinstance(rule, CostRule) or rule.suite for rule in rules):
+        return
+    has_bill = trial.card.outcomes.has("costs") or trial.card.outcomes.has("usage")
+    for name in (MONEY, "tokens") if has_bill else ():
+        with suppress(BadInput, Refused):
+            ours, theirs = (total(known_costs(card, name)) for card in (trial.card, trial.baseline))
+            if theirs and ours >= _MUCH_DEARER * theirs:
+                rule = "cost-no-worse=10%" if name == MONEY else f"{name}:cost-no-worse=10%"
+                yield (
+                    f"No rule holds the {name}, and the challenger takes "
+                    f"{float(ours / theirs):.3g} times the baseline's. `{rule}` would."
+                )
+            return
+
+
+def _replays(trial: Trial) -> Iterator[str]:
+    parts = []
+    for side, card in (("challenger", trial.card), ("baseline", trial.base)):
+        replayed = (
+            {"answer": card.origin.replayed, "grade": card.origin.replayed_grades} if card else {}
+        )
+        if found := [count(number, noun) for noun, number in replayed.items() if number]:
+            parts.append(f"{' and '.join(found)} for the {side}")
+    if parts:
+        yield f"Replayed from the cache: {'; '.join(parts)}. --fresh asks anew."
+
+
+def _covered(waiver: str, base: Scorecard | None) -> str:
+    if waiver != RELABELLED:
+        return waiver
+    names = list(base.change.relabelled) if base and base.change else []
+    return f"{count(len(names), 'relabelled case')} ({some(names, 20) or 'none'})"

@@ -1,0 +1,104 @@
+"""Apply rules to one trial, so that neither the baseline's errors nor pending cases help."""
+
+from collections.abc import Iterable, Iterator
+
+from attrs import evolve
+
+from .._errors import Refused, blamed_on
+from .._hooks.rule import Rule, Trial
+from .._records.outcome import Status
+from .._records.pairing import require_finished
+from .._records.scale import PASSES, Scale, require_passes
+from .._records.scorecard import Scorecard
+from .._records.verdict import Answer, Check, Verdict
+from ..text import count, one_line, quoted, some
+from .policy import Policy
+
+# Beyond this share the baseline had an outage, and what it did answer is in doubt too.
+_MOST_BASE_ERRORS = 0.25
+
+
+def can_pair(policy: Policy, trial: Trial) -> bool:
+    """False for rows, for one card alone, and for an unfinished pair. May raise `Refused`."""
+    if policy.row_rules or trial.base is None or trial.card.pending or trial.base.pending:
+        return False
+    trial.require_comparable()
+    return True
+
+
+def _apply(rules: Iterable[Rule], trial: Trial) -> Iterator[Check]:
+    for rule in rules:
+        with blamed_on(f"rule {quoted(rule.spec)}"):
+            yield evolve(rule.check(trial), is_standing=rule.guard and not rule.is_named)
+
+
+def checks_of(policy: Policy, trial: Trial) -> tuple[Check, ...]:
+    """Each rule's check, after a refusal if the baseline's errors leave the verdict in doubt."""
+    require_finished(trial.card, "challenger")
+    if trial.base is not None:
+        require_finished(trial.base, "baseline")
+    if PASSES in trial.scales:
+        for card in filter(None, (trial.card, trial.base)):
+            require_passes(card)
+    checks = tuple(_apply(policy.rules, trial))
+    if trial.base is None or not can_pair(policy, trial) or not trial.base.errors:
+        return checks
+    if Verdict(checks):
+        if trial.base.errors <= _MOST_BASE_ERRORS * trial.base.counted:
+            return checks
+        harm = "is too many for a baseline"
+    elif Verdict(tuple(_apply(policy.rules, evolve(trial, base_errors_pass=False)))):
+        harm = "decides the verdict"
+    else:
+        return checks
+    reason = (
+        f"the baseline errored on {count(trial.base.errors)} "
+        f"({some(trial.base.names(Status.ERROR), 10)}), which {harm}.{_cause(trial.base)} Fix that "
+        "and run it again."
+    )
+    return (Check("baseline-errors", Answer.REFUSED, reason), *checks)
+
+
+def _cause(card: Scorecard) -> str:
+    details = filter(None, card.having(Status.ERROR).column("detail"))
+    return next((f' The first says "{one_line(detail, 160)}".' for detail in details), "")
+
+
+def certain_failures(policy: Policy, trial: Trial) -> tuple[Check, ...]:
+    """The rules that an unfinished pair fails even if all that is pending goes its way."""
+    if not trial.card.pending and not (trial.base and trial.base.pending):
+        return ()
+    if any(card.origin.shard for card in (trial.card, trial.base) if card and card.pending):
+        raise Refused("this is one shard of a run. Join all of them with `benchgate merge`.")
+    at_best = evolve(
+        trial,
+        card=_pending_as(Status.PASSED, trial.card, trial.scales),
+        base=_pending_as(Status.ERROR, trial.base) if trial.base else None,
+        base_errors_pass=False,
+    )
+    try:
+        checks = list(_apply([rule for rule in policy.rules if rule.monotone], at_best))
+    except Refused:
+        # That the run is unfinished says more than whatever else is amiss.
+        return ()
+    if any(check.verdict is Answer.REFUSED for check in checks):
+        return ()
+    certain = (
+        evolve(check, reason=f"even if every pending case goes its way: {check.reason}")
+        for check in checks
+        if check.verdict is Answer.FAIL
+    )
+    return (*certain, *filter(None, (rule.fails_already(trial) for rule in policy.rules)))
+
+
+def _pending_as(status: Status, card: Scorecard, at_best: Iterable[Scale] = ()) -> Scorecard:
+    scores = {scale.name: scale.best for scale in at_best if scale is not PASSES}
+    outcomes = card.outcomes
+    is_pending = [each is Status.PENDING for each in outcomes.column("status")]
+
+    def filled(field: str, cell: object) -> Iterator[object]:
+        pairs = zip(is_pending, outcomes.column(field), strict=True)
+        return (cell if pending else own for pending, own in pairs)
+
+    columns = {"scores": filled("scores", scores)} if scores else {}
+    return evolve(card, outcomes=outcomes.replacing(status=filled("status", status), **columns))

@@ -1,0 +1,224 @@
+"""Apply a policy's rules to a pair of cards, and combine their checks."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+from .._errors import BadInput, Refused
+from .._hooks.registry import plugins
+from .._hooks.rule import Rule, Trial
+from .._records.change import RELABELLED, Change
+from .._records.measures import Measures
+from .._records.pairing import require_same_suite, require_two_runs
+from .._records.prices import Prices
+from .._records.scale import PASSES
+from .._records.scorecard import RowCard, Scorecard
+from .._records.sections import Section
+from .._records.verdict import Answer, Check, Verdict
+from ..stats import ALPHA, z_for
+from ..text import quoted
+from .caveats import caveats, unjudged_costs
+from .checks import can_pair, certain_failures, checks_of
+from .everyday import change_notes, default_notes, everyday_rules, rules_of_quality
+from .metrics import repeats_table
+from .policy import Policy
+from .views import View, views_of, without_waived
+
+
+def judge(
+    card: Scorecard,
+    base: Scorecard | None = None,
+    *,
+    rules: Sequence[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    counts_only: bool = False,
+    waivers: Mapping[str, str] | None = None,
+    by: Sequence[str] = (),
+    prices: Mapping[str, Any] | None = None,
+    candidates: int = 1,
+) -> Verdict:
+    """May `card`'s subject replace `base`'s? With no `rules`, the suite's own apply.
+
+    `waivers` are the ids of cases or rows that a reviewer accepts as they are, with the reasons.
+    `by` names tags, no slice of which may drop. `prices` are as under `[prices]`. A card that is
+    one of several `candidates` needs stronger evidence.
+
+    Raises `BadInput` for a mistake in a rule, a setting or a waiver. Cards that cannot be compared
+    give a verdict that is refused.
+    """
+    waivers = waivers or {}
+    by = (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
+    priced = Prices.of(prices).applied_to
+    card, base = priced(card), None if base is None else priced(base)
+    try:
+        if base is not None:
+            require_same_suite(card, base)
+            require_two_runs(card, base)
+        cards = [card] if base is None else [card, base]
+        standing = _Standing(cards, _waived(base, waivers), counts_only, by)
+        policy = Policy.of(rules, settings or {}, **standing.terms)
+        _require_its_kind(policy, card)
+        card, base = aligned(card, base, policy.rules)
+        change = base.change if base is not None else None
+        trial = Trial(card, base, policy.settings, counts_only, policy.everyday, waivers)
+        trial = evolve(trial, scales=policy.scales, by=by, z=z_for(ALPHA / candidates))
+        if change:
+            trial = evolve(trial, listed=_listed(card, change))
+        if waivers:
+            trial = _with_waivers(policy, trial, standing.waived)
+        view, checks = _worst_view(policy, views_of(trial))
+        shown = view.trial
+        is_paired = can_pair(policy, shown)
+        has_passes = is_paired and standing.measures.has_passes is not False
+        scores = [scale for scale in policy.scales if is_paired and scale is not PASSES]
+        verdict = Verdict(
+            checks,
+            trial.card,
+            trial.base,
+            shown.pair() if has_passes else None,
+            counts_only=counts_only,
+            describe=partial(_sections, card, base, policy.settings),
+            leads=tuple(map(shown.lead, scores)),
+        )
+    except Refused as refusal:
+        refused = Check("comparable", Answer.REFUSED, str(refusal))
+        return Verdict((refused,), card, base, counts_only=counts_only)
+    notes = [*policy.notes, *caveats(shown, is_paired)]
+    if verdict and is_paired:
+        notes += unjudged_costs(shown, policy.rules)
+    if change:
+        notes += change_notes(change, RELABELLED in waivers, verdict)
+    if change and standing.everyday and policy.is_default:
+        notes += default_notes(standing.everyday[0], change, verdict)
+    return evolve(verdict, notes=tuple(notes))
+
+
+def aligned(
+    card: Scorecard, base: Scorecard | None, rules: Sequence[Rule]
+) -> tuple[Scorecard, Scorecard | None]:
+    """Another tool's results, as their reader says that they are to be judged."""
+    is_foreign = card.origin.fingerprint is None
+    if is_foreign and (reader := plugins().readers.get(card.suite)):
+        return reader.aligned(card, base, rules)
+    return card, base
+
+
+def settings_read(cards: list[Scorecard], rules: Sequence[str] | None) -> set[str]:
+    """The settings that the rules for these cards declare."""
+    try:
+        in_force = Policy.without_settings(rules, **_Standing(cards).terms).rules
+    # The judge will say so, if it is asked.
+    except (Refused, BadInput):
+        return set()
+    return {key for rule in in_force for key in rule.settings}
+
+
+def describe(card: Scorecard, settings: Mapping[str, Any] | None = None) -> tuple[Section, ...]:
+    """The sections that the card's suite draws for it; none if that suite is not installed."""
+    try:
+        parsed = Policy.of(None, settings, **_Standing([card]).terms).settings if settings else {}
+        return _sections(card, None, parsed)
+    except Refused:
+        return ()
+
+
+@frozen
+class _Standing:
+    """What holds for these cards, whichever rules are asked for. The last is the baseline."""
+
+    cards: list[Scorecard]
+    waived: set[str] = field(factory=set)
+    counts_only: bool = False
+    by: tuple[str, ...] = ()
+
+    @cached_property
+    def measures(self) -> Measures:
+        return Measures.of(self.cards)
+
+    @cached_property
+    def everyday(self) -> list[str]:
+        if len(self.cards) == 1:
+            return []
+        return everyday_rules(self.cards[-1], self.measures, self.waived, self.counts_only)
+
+    def _beside_costs(self) -> list[str]:
+        return rules_of_quality(self.cards[-1], self.measures, self.waived, self.counts_only)
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """For `Policy`. Both cards have a say, so that a challenger cannot shed a guard."""
+        return {
+            "defaults": self.everyday or [rule for card in self.cards for rule in card.rules],
+            "guards": [guard for card in self.cards for guard in card.guards],
+            "measures": self.measures,
+            "by": self.by,
+            "beside_costs": self._beside_costs,
+        }
+
+
+def _require_its_kind(policy: Policy, card: Scorecard) -> None:
+    if isinstance(card, RowCard) and not policy.row_rules:
+        raise BadInput(
+            f"a scorecard of {card.suite} holds rows, and {policy.rules[0].spec} judges cases"
+        )
+    if policy.row_rules and not isinstance(card, RowCard):
+        raise BadInput(
+            f"a scorecard of {card.suite} holds cases, and {policy.row_rules[0].spec} judges rows"
+        )
+
+
+def _waived(base: Scorecard | None, waivers: Iterable[str]) -> set[str]:
+    """The ids that these waivers cover."""
+    change = base.change if base and base.change else Change()
+    return {case for name in waivers for case in change.waived_by(name)}
+
+
+def _listed(card: Scorecard, change: Change) -> tuple[int, int]:
+    """How many cases main lists, and how many the change does."""
+    ids = {outcome.id for outcome in card.outcomes}
+    return len(ids - change.new), len(ids - change.gone)
+
+
+def _with_waivers(policy: Policy, trial: Trial, waived: set[str]) -> Trial:
+    """A waived case counts for neither side."""
+    cards = filter(None, (trial.card, trial.base))
+    known = {RELABELLED, *(outcome.id for card in cards for outcome in card.outcomes)}
+    for name, reason in trial.waivers.items():
+        if name not in known or not reason.strip():
+            lack = "a reason" if name in known else "the id of a case or a row"
+            raise BadInput(f"the waiver of {quoted(name)} needs {lack}")
+    if not policy.row_rules:
+        return without_waived(trial, waived)
+    for name in trial.waivers:
+        if name == RELABELLED or not any(rule.honours(name) for rule in policy.row_rules):
+            raise BadInput(f"nothing in a scorecard of {trial.card.suite} can be waived")
+    return trial
+
+
+def _worst_view(policy: Policy, views: list[View]) -> tuple[View, tuple[Check, ...]]:
+    for view in views:
+        if failures := certain_failures(policy, view.trial):
+            return view, _within(view, failures)
+    judged = [(view, checks_of(policy, view.trial)) for view in views]
+    worst = Answer.worst(check.verdict for _, checks in judged for check in checks)
+    view, checks = next(each for each in judged if Verdict(each[1]).verdict is worst)
+    return view, _within(view, checks)
+
+
+def _within(view: View, checks: tuple[Check, ...]) -> tuple[Check, ...]:
+    """Say which cases a shortfall is on."""
+    return tuple(
+        evolve(check, reason=f"{view.scope}, {check.reason}")
+        if view.scope and check.verdict is not Answer.PASS
+        else check
+        for check in checks
+    )
+
+
+def _sections(
+    card: Scorecard, base: Scorecard | None, settings: Mapping[str, Any]
+) -> tuple[Section, ...]:
+    suite = plugins().suites.get(card.suite)
+    return (*repeats_table(card, base), *(suite.sections(card, base, settings) if suite else ()))

@@ -1,0 +1,1 @@
+"""Scorecards, verdicts and the numbers between them. All of it is pure."""

@@ -1,0 +1,116 @@
+"""What each outcome cost. An unknown cost is None, and never 0."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+from .. import units
+from .._errors import BadInput, Refused, blamed_on
+from ..text import column_key, count, quoted, some
+from .measures import MONEY
+from .outcome import Outcome, Status, Usage
+from .outcomes import Outcomes
+from .scorecard import Scorecard
+
+
+def costs_of(card: Scorecard, name: str) -> list[float | None]:
+    """That of each counted outcome. Raises `BadInput` for one that is negative, or no number."""
+    card.origin.require_no_doubt(name)
+    is_column = name in card.origin.columns
+    stored_as = next((key for key in card.cost_names if column_key(key) == name), name)
+    found, outcomes = card.recorded("costs", stored_as), card.counted_outcomes
+    if measured := _measured(outcomes, name):
+        found = [own if cost is None else cost for cost, own in zip(found, measured, strict=True)]
+    if not is_column and found.count(None) == len(found):
+        return found
+    strays = [
+        row
+        for row, cost in enumerate(found)
+        if (is_column if cost is None else not 0 <= cost < math.inf)
+    ]
+    for row, outcome in zip(strays, outcomes.take(strays), strict=True):
+        with blamed_on(f"{card.subject}, case {quoted(outcome.name)}: `{name}`"):
+            cells = outcome.tags if found[row] is None else {name: found[row]}
+            found[row] = _from_cell(cells, name)
+    return found
+
+
+def _measured(outcomes: Outcomes, name: str) -> Iterator[float | None] | None:
+    if name == "seconds" and outcomes.has("seconds"):
+        return outcomes.column("seconds")
+    if name == "tokens" and outcomes.has("usage"):
+        return map(_tokens, outcomes.column("usage"))
+    return None
+
+
+def _tokens(usage: Usage | None) -> int | None:
+    # No answer is given for no tokens at all.
+    return (usage.input_tokens + usage.output_tokens or None) if usage else None
+
+
+def _from_cell(cells: Mapping[str, object], name: str) -> float | None:
+    return units.cost(cells[name]) if name in cells else None
+
+
+def known_costs(card: Scorecard, name: str) -> list[float]:
+    """The same, or `Refused` if any is unknown."""
+    found = costs_of(card, name)
+    known = [cost for cost in found if cost is not None]
+    if len(known) == len(found):
+        return known
+    lacking = [o for o, cost in zip(card.counted_outcomes, found, strict=True) if cost is None]
+    where = f" for {count(len(lacking))} ({some([o.name for o in lacking])})" if known else ""
+    raise Refused(f"{card.subject} has no {quoted(name)}{where}. {_advice(card, lacking, name)}")
+
+
+def _advice(card: Scorecard, lacking: list[Outcome], name: str) -> str:
+    if name == MONEY and any(_tokens(o.usage) for o in lacking):
+        if models := sorted({u.model for o in lacking for u in o.usage_by_model if u.model}):
+            return f"Give {some([quoted(model) for model in models])} a price, under [prices]."
+        return "Its usage names no model, so no price applies: give `Usage` one."
+    if all(outcome.status is Status.ERROR for outcome in lacking):
+        how = ", with --retry-errors" if card.origin.fingerprint else ""
+        return f"Those errored: run them again{how}."
+    if card.origin.columns and name not in card.origin.columns:
+        return f"Its columns are {some(card.origin.columns, 10)}: name one, as in NAME:cheaper."
+    return "An unknown cost is not 0: record it for every case."
+
+
+def paired_costs(
+    card: Scorecard, base: Scorecard, name: str, *, base_errors_pass: bool = True
+) -> tuple[list[float], list[float]]:
+    """Both sides' costs, such that no error helps the challenger.
+
+    A call that breaks off is cheap, and one that hangs is dear. So the challenger's error costs
+    the most that any of its cases does, and no less than the baseline's case. The baseline's error
+    costs the least.
+    """
+    ours, theirs = known_costs(card, name), known_costs(base, name)
+    dearest, cheapest = max(ours), min(theirs)
+    read_ours, read_theirs = list(ours), list(theirs)
+    for row in _errored(card):
+        read_ours[row] = max(dearest, theirs[row])
+    for row in _errored(base):
+        if base_errors_pass:
+            read_theirs[row] = min(cheapest, ours[row])
+        else:
+            read_theirs[row] = max(theirs[row], read_ours[row])
+    return read_ours, read_theirs
+
+
+def worst_costs(card: Scorecard, name: str) -> list[float]:
+    """One side's costs, with each error at the most that any of its cases cost."""
+    costs = known_costs(card, name)
+    dearest = max(costs)
+    for row in _errored(card):
+        costs[row] = dearest
+    return costs
+
+
+def _errored(card: Scorecard) -> list[int]:
+    statuses = card.counted_outcomes.column("status") if card.errors else ()
+    return [row for row, status in enumerate(statuses) if status is Status.ERROR]
+
+
+def require_a_cost(name: str, cost: float) -> None:
+    if not 0 <= cost < math.inf:
+        raise BadInput(f"the cost {quoted(name)} is {cost}, and must be 0 or more, and finite")

@@ -1,0 +1,89 @@
+"""The part of a scorecard's provenance on which a verdict can turn."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self, TypeVar
+
+from attrs import frozen
+
+from .._errors import BadInput
+
+T = TypeVar("T")
+_MOST_SHARDS = 10**6
+
+
+class Shard(NamedTuple):
+    """One of `total` parts of a run, counted from 1."""
+
+    number: int
+    total: int
+
+    @property
+    def part(self) -> slice:
+        """Its share of the outcomes."""
+        return slice(self.number - 1, None, self.total)
+
+
+@frozen
+class Origin:
+    """How a scorecard came to be. What its file does not say, or says wrongly, is None."""
+
+    # The id of its run, which a copy shares.
+    run: str | None
+    shard: Shard | None
+    # The seed of the random order in which the cases ran.
+    order: int | None
+    # Digests of what ran, by the name of each part. Only benchgate's own runs have them.
+    fingerprint: Mapping[str, str] | None
+    # How many outcomes it took over from an earlier part of the run.
+    reused: int | None
+    # How many of the subject's answers, and of their grades, came from a cache.
+    replayed: int
+    replayed_grades: int
+    # How many cases the subject was given at a time, if it took lists.
+    batch: int | None
+    # Whether the card lists every case that was to run, and not just those that did.
+    is_planned: bool
+    # What a reader wants the verdict to say.
+    notes: tuple[str, ...]
+    # Another tool's columns, from whose tags a rule may read a score or a cost.
+    columns: tuple[str, ...]
+    # What that tool calls the score `score`.
+    score_is: str | None
+    # Why some of those columns cannot be read as numbers.
+    doubts: Mapping[str, str]
+
+    @classmethod
+    def of(cls, provenance: Mapping[str, Any]) -> Self:
+        """Read it from a scorecard's `provenance`."""
+
+        def entry(key: str, kind: type[T]) -> T | None:
+            value = provenance.get(key)
+            return value if type(value) is kind else None
+
+        run = provenance.get("run")
+        return cls(
+            run=None if run is None else str(run),
+            shard=_shard(provenance.get("shard")),
+            order=entry("order", int),
+            fingerprint=entry("fingerprint", dict),
+            reused=entry("reused", int),
+            replayed=entry("replayed", int) or 0,
+            replayed_grades=entry("replayed_grades", int) or 0,
+            batch=entry("batch", int),
+            is_planned=bool(provenance.get("planned", "time" in provenance)),
+            notes=tuple(map(str, entry("notes", list) or ())),
+            columns=tuple(map(str, entry("columns", list) or ())),
+            score_is=entry("score_is", str),
+            doubts=entry("doubts", dict) or {},
+        )
+
+    def require_no_doubt(self, column: str) -> None:
+        if column in self.doubts:
+            raise BadInput(str(self.doubts[column]))
+
+
+def _shard(stored: object) -> Shard | None:
+    match stored:
+        case [int(number), int(total)] if 1 <= number <= total < _MOST_SHARDS:
+            return Shard(number, total)
+    return None

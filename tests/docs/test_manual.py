@@ -1,0 +1,245 @@
+"""Every command and example of the manual runs as it is written, in a project like a reader's."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import benchgate
+import model_server
+from helpers import ROOT, commit, first_word, git, requests_file, write
+from manual import BIN, PAGES, all_blocks, blocks
+from questions import questions
+from repair import FIX, task
+
+# Blocks with these words are run by another test, or are no code.
+ELSEWHERE = {
+    "README.md": ("./noxw", "pip install"),  # .ci/run, and the session `readme`
+    "docs/pull-requests.md": ("setup =",),  # One key of a gate: tests/plugins/builtin/gates
+    "docs/agent-bench.md": ("run_mini.py",),  # tests/mini
+    "docs/answer-bench.md": ("hookimpl",),  # tests/plugins/answer/test_scorers.py
+    "docs/ci.md": ("",),  # tests/plugins/action/test_recipes.py
+    "docs/plugins.md": ("",),  # test_authors.py
+    "docs/tutorial.md": ("",),  # the same
+}
+A_VERDICT = (0, 1, 4)
+ROUTERS = """
+    route = learned = lambda text: (text.split()[0], 0.9)
+    rules = keywords = lambda text: ("chat", 0.5)
+"""
+AGENT = f"""\
+#!/usr/bin/env python3
+import json, os, subprocess, sys, urllib.request as web
+ask = {{"model": sys.argv[-1], "messages": [{{"role": "user", "content": sys.stdin.read()}}]}}
+web.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", json.dumps(ask).encode()).read()
+subprocess.run({FIX!r}, shell=True)
+"""
+
+
+def merged():
+    """All that is there is main's, here and at origin."""
+    commit()
+    git("update-ref", "refs/remotes/origin/main", "HEAD")
+
+
+def results(name, passes, cost):
+    rows = (f"q{n},{int(n < passes)},{cost + n % 3},{1 + n % 10},t{n % 2}" for n in range(200))
+    write(name, "\n".join(["id,passed,cost,score,topic", *rows]))
+
+
+def common():
+    write(".gitignore", "__pycache__")
+    write("prompt.txt", "Be brief."), write("rubric.md", "Is it helpful?")
+    write("myapp/router.py", ROUTERS), write("myapp/__init__.py", ROUTERS)
+    requests_file("requests.csv", 60), requests_file("evals/requests.csv", 60)
+    rows = [{"text": f"Case {n}", "expected": 7, "topic": n % 2} for n in range(30)]
+    questions(*rows), questions(*rows, name="evals/qa.jsonl")
+    for name in ("qa.csv", "evals/qa.csv", "questions.csv"):
+        write(name, "\n".join(["text,expected", *(f"Case {n},7" for n in range(30))]))
+    for name in ("new.csv", "runs/new.csv"):
+        results(name, 150, 1)
+    for name in ("base.csv", "prod.csv", "runs/prod.csv"):
+        results(name, 140, 9)
+
+
+def run(suite, subject, out, cases=None, **settings):
+    benchgate.save(benchgate.run(suite, subject, cases, settings=settings), out)
+
+
+def readme(_):
+    run("route-bench", lambda _: ("chat", 0.1), "base.json", "requests.csv")
+
+
+def agents(shared):
+    for n in range(4):
+        task(f"t{n}", **{"instruction.md": f"add({n}, 3) is wrong."})
+    for name in ("agent.py", "bin/my-agent", "bin/old-agent"):
+        write(name, AGENT).chmod(0o755)
+    # Harbor itself needs Docker. In its place stand two of its real job folders.
+    jobs = shared / "results/harbor"
+    choose = "for last; do :; done; [ $last = new ] && job=oracle || job=nop"
+    copy = f"mkdir -p jobs; cp -r {jobs}/$job jobs/$last"
+    write("bin/harbor", f"#!/bin/sh\n{choose}\n{copy}").chmod(0o755)
+
+
+def answers(_):
+    rows = (f"Case {n},An answer,{6 + n % 4}" for n in range(8))
+    write("graded.csv", "\n".join(["text,output,grade", *rows]))
+    run("answer-bench", lambda _: "7", "new.json", "qa.jsonl")
+
+
+def cache(_):
+    sides = 'challenger = "openai:small"\nbaseline = "git:origin/main"'
+    write(
+        "benchgate.toml",
+        f'[gates.g]\nsuite = "answer-bench"\ncases = "qa.csv"\n{sides}\ncache = true',
+    )
+
+
+def done(_):
+    write("task.md", "- [ ] Export as CSV")
+
+
+def files(_):
+    write("results.csv", "id,new model,old model\na,1,0\nb,1,1\n")
+
+
+def junit(shared):
+    shutil.copy(shared / "results/pytest/challenger.xml", "new.xml")
+    shutil.copy(shared / "results/pytest/baseline.xml", "main.xml")
+    write("target/surefire-reports/TEST-a.xml", Path("new.xml").read_bytes())
+
+
+def long_runs(_):
+    for name, step in (("first.json", 7), ("second.json", 5)):
+        benchgate.save(
+            benchgate.run("route-bench", lambda t, n=step: ("code" if len(t) % n else "chat", 0.1)),
+            name,
+        )
+
+
+def ratchet(_):
+    write("measure_startup.py", "print(10)"), write("measure_rival.py", "print(20)")
+
+
+def readers(shared):
+    found = shared / "results"
+    shutil.copy(found / "inspect/challenger.eval", "new.eval")
+    shutil.copy(found / "inspect/baseline.eval", "base.eval")
+    shutil.copy(found / "promptfoo/both.json", "results.json")
+    shutil.copytree(found / "lm-eval/challenger", "new")
+    shutil.copytree(found / "lm-eval/baseline", "base")
+    for name, report in zip(
+        ("base", "new"), sorted(shared.glob("data/*reports/opencode*")), strict=True
+    ):
+        shutil.copy(report, f"{name}.json")
+
+
+def reducers(_):
+    write("logs.jsonl", blocks("docs/reduce-bench.md", "json")[0])
+    write("logs/pytest-1.log", "noise\n" * 80 + "test_total FAILED\ncart.py:14\n")
+
+
+SCENES = {
+    "README.md": readme,
+    "docs/agent-bench.md": agents,
+    "docs/answer-bench.md": answers,
+    "docs/cache.md": cache,
+    "docs/done.md": done,
+    "docs/files.md": files,
+    "docs/guides/agent.md": agents,
+    "docs/junit.md": junit,
+    "docs/long-runs.md": long_runs,
+    "docs/ratchet.md": ratchet,
+    "docs/readers.md": readers,
+    "docs/reduce-bench.md": reducers,
+}
+
+
+class Reader:
+    """Does what a page says, from its top down."""
+
+    def __init__(self, url):
+        self.url = url
+        path = f"{Path('bin').absolute()}{os.pathsep}{BIN['PATH']}"
+        self.environment = os.environ | {"PATH": path, "SERVER": url}
+        self.names = {
+            "classify": first_word,
+            "actions": np.zeros((1, 64), int),
+            "policies": np.zeros((1, 294)),
+        }
+
+    def sh(self, text):
+        for line in text.splitlines():
+            if line.startswith("benchgate init"):
+                # It is for a project that has no gate yet.
+                Path("benchgate.toml").unlink(missing_ok=True)
+            shards = [line.replace("1/3 --out 1", f"{n}/3 --out {n}") for n in (1, 2, 3)]
+            for command in dict.fromkeys(shards):
+                self.command(command)
+            if line.startswith("benchgate init"):
+                merged()
+            if "--out new.json" in line and "measure" in line:
+                self.command("benchgate measure --out main.json")
+
+    def command(self, line):
+        options = {"env": self.environment, "capture_output": True, "text": True, "timeout": 60}
+        ran = subprocess.run(line, shell=True, **options)
+        # The bundled registration is refused, as its page says.
+        expected = (3,) if re.search(r"calibrate|judge card", line) else A_VERDICT
+        assert ran.returncode in expected, f"{line}\n{ran.stdout}{ran.stderr}"
+        assert "Traceback" not in ran.stderr
+
+    def toml(self, text):
+        write("benchgate.toml", text.replace("http://localhost:8000/v1", self.url))
+        merged()
+        if "[gates." in text:
+            self.command("benchgate gate")
+
+    def python(self, text):
+        if name := re.match(r"# (\w+\.py)\n", text):
+            write(name[1], text)
+        elif "sys.stdin" in text:
+            assert benchgate.run("route-bench", f"worker:python {write('w.py', text)}").errors == 0
+        elif "gate_sessions" in text:
+            write("noxfile.py", text)
+            self.command("nox -t gate")
+        else:
+            exec(text.replace("Environment()", f"Environment({task()!r})"), self.names)
+
+    def json(self, text):
+        json.loads(text)
+
+
+def examples_of(page):
+    return [
+        (language, text)
+        for language, text in all_blocks(page)
+        if language and not any(words in text for words in ELSEWHERE.get(page, ()))
+    ]
+
+
+NAMES = [page.relative_to(ROOT).as_posix() for page in PAGES]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", list(filter(examples_of, NAMES)))
+def test_a_page_runs_as_it_is_written(page, shared, monkeypatch):
+    with model_server.serving() as server:
+        server.answer = lambda _: "7"
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", "none")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        common()
+        SCENES.get(page, str)(shared)
+        merged()
+        reader = Reader(server.url)
+        for language, text in examples_of(page):
+            getattr(reader, language)(text)
+    if "fit" in reader.names:
+        assert benchgate.run("pushblock", reader.names["fit"], settings={"budget": 8}).errors == 0

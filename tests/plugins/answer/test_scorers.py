@@ -1,0 +1,301 @@
+"""answer-bench's cases and scorers."""
+
+import csv
+import json
+
+import pytest
+
+import benchgate
+from benchgate import BadInput, judge
+from benchgate.testing import check_suite
+from helpers import write
+from questions import gate, questions, yes_or_no
+
+
+def scored(answer, expected, **settings):
+    cases = questions({"text": "q", "expected": expected})
+    [outcome] = benchgate.run("answer-bench", lambda _: answer, cases, settings=settings).outcomes
+    return outcome
+
+
+@pytest.mark.parametrize(
+    ("scorer", "expected", "right", "wrong"),
+    [
+        ("exact", "New  York", [" new york\n", "NEW\tYORK"], ["New York City", "", "NewYork"]),
+        ("exact", ["café", 7], ["cafe\u0301", 7, 7.0, "7"], ["cafe", "7.5", ["café"]]),
+        ("contains", ["refund", "5"], ["A REFUND.", "It is 5.", "5kg"], ["15", "0.5", "5,000", ""]),
+        ("contains", ["safe", "no", "can"], ["Safe's it", "No."], ["unsafe", "I know", "can't"]),
+        ("contains", [5, "C", "东京"], ["3-5", "in C.", "是东京都"], ["-5", "1/5", ".5", "C++"]),
+        ("number", 5, ["5 m^2", r"5\text{ cm}^{3}", "3,4,5"], ["\u20135", "5 million", "3,5"]),
+        ("number", 2, ["x^2 = 2"], [r"\sqrt{2}", "3^2", "25 m^2"]),
+        ("number", 1.5, ["1 1/2", "1,5", r"1\frac{1}{2}"], ["1/2"]),
+        ("number", 100_000, ["1,00,000", "100 000", r"100\,000", "0.1 million"], ["100"]),
+        (
+            "choice",
+            "B",
+            ["答案是B", "Not A, but B.", "A) is incorrect; the right one is B"],
+            ["The answer is not B", "Option B is incorrect.", "The answer is B, or maybe C"],
+        ),
+        (
+            "choice",
+            ["A", "I"],
+            ["The answer is A because it is."],
+            ["Answer: A good question.", "Answer: I cannot tell", "A) is wrong; it is C"],
+        ),
+        ("regex", r"^\d{3}$", ["123", "123\n"], ["1234", "abc"]),
+        (
+            "number",
+            "1,200",
+            ["2 * 600 = $1,200.00.", "1200", 1200, "1.2e3"],
+            ["1200, or 3", "-1200", "none"],
+        ),
+        ("number", -7, ["It is -7.", "\u22127", "-$7"], ["5-7", "7", "9" * 5000]),
+        ("number", "1/2", ["0.50", ".5", "so 2/4", r"\frac{1}{2}"], ["2", "1.5"]),
+        ({"name": "number", "tolerance": 0.01}, 3.14, ["3.15", "3.1416"], ["3.151"]),
+        (
+            "choice",
+            "B",
+            ["b", "(B)", "B) Paris", "A is wrong. The answer is **B**.", "I think B", r"\boxed{B}"],
+            [
+                "A",
+                "B or C",
+                "The answer is B or C",
+                "A) x\nB) y",
+                "Bees",
+                "B. No, the answer: C",
+                "",
+            ],
+        ),
+        ("choice", "A", ["A.", "Answer: A"], ["A good question.", "It is a city: C"]),
+        (
+            {"choices": ["spam", "not spam"]},
+            "Not spam",
+            ["This is not spam."],
+            ["Spam!", "spam, or not spam"],
+        ),
+        (
+            "json",
+            {"a": [1, True]},
+            ['{"a": [1.0, true]}', '```json\n{"a": [1, true]}\n```', {"a": [1, True]}],
+            ['{"a": [1, 1]}', '{"a": 0, "a": [1, true]}', 'So: {"a": [1, true]}', "[" * 10**5],
+        ),
+        ("json", [1, 2], ["[1, 2]"], ["1"]),
+        (
+            {"name": "f1", "threshold": 0.8},
+            "the red fox",
+            ["Red fox!", "a red fox ran"],
+            ["fox", ""],
+        ),
+    ],
+)
+def test_built_in_scorers(scorer, expected, right, wrong):
+    statuses = [scored(answer, expected, scorer=scorer).status for answer in [*right, *wrong]]
+    assert statuses == ["passed"] * len(right) + ["failed"] * len(wrong)
+
+
+def test_a_schema_needs_no_expected_answer():
+    write("s.json", '{"required": ["a"]}')
+    statuses = [
+        scored(answer, None, scorer={"schema": "s.json"}).status for answer in ('{"a": 1}', "{}")
+    ]
+    assert statuses == ["passed", "failed"]
+
+
+def test_scores_are_graded_beside_the_pass_or_alone():
+    outcome = scored("red fox ran", ["blue", "red fox"], scores="f1, contains")
+    assert (outcome.status, outcome.scores) == ("failed", {"f1": 0.8, "contains": 1})
+    assert scored("东京", "东京都", scorer="none", scores=["f1"]).scores == {"f1": 0.8}
+
+
+def test_a_scorers_exception_does_not_put_the_answer_in_the_card():
+    write("s.py", "score = lambda answer, expected: float(answer)")
+    detail = scored("my private\nwords", "1", scorer="s.py:score").detail
+    assert ("ValueError" in detail, "private" in detail) == (True, False)
+
+
+def test_a_conversation_that_ends_with_its_answer_is_bad_input():
+    turns = [{"role": "user", "content": "3+3"}, {"role": "assistant", "content": "6"}]
+    with pytest.raises(BadInput, match="give the answer away"):
+        benchgate.run("answer-bench", str, questions({"text": turns, "expected": 6}))
+
+
+@pytest.mark.parametrize("reply", ['{"score": 8}\nScore: 2', '{"error": "limit", "score": 1}'])
+def test_a_judges_reply_that_is_in_doubt_is_an_error(reply):
+    write("j.py", f"judge = lambda request: {reply!r}")
+    rubric = {"rubric": write("r.md", "Good?"), "judge": "j.py:judge", "range": "1..10"}
+    assert scored("a", "a", scores={"good": rubric}).status == "error"
+
+
+def test_a_judge_that_always_gives_one_grade_does_not_pass():
+    rows = ({"text": f"q{n}", "output": "a", "grade": 7 if n else 1} for n in range(10))
+    settings = {"rubric": write("r.md", "Good?"), "range": "1..10"}
+    card = benchgate.run("judge-check", lambda _: "7", questions(*rows), settings=settings)
+    failed = [c.rule for c in judge(card, rules=["floor=50%"]).checks if c.verdict != "pass"]
+    assert failed == ["beats-a-fixed-grade"]
+
+
+def test_a_list_as_numpy_writes_it_holds_several_answers():
+    cases = write("qa.csv", "text,expected\nq,['Paris' 'City of Light']\n")
+    assert benchgate.run("answer-bench", lambda _: "Paris", cases).passed == 1
+
+
+def test_no_answer_is_an_error():
+    assert scored(None, "null").status == "error"
+
+
+@pytest.mark.parametrize(
+    ("expected", "settings", "message"),
+    [
+        ("", {}, "item 1: `expected` is empty"),
+        (["a", " "], {}, "holds an empty answer"),
+        ({"a": 1}, {}, "must be an answer or a list"),
+        ("(", {"scorer": "regex"}, "is no pattern"),
+        ("many", {"scorer": "number"}, "'many' is not a finite number"),
+        ("Paris", {"scorer": "choice"}, "none of the choices"),
+        ("{", {"scorer": "json"}, "is not JSON"),
+        ("a", {"scorer": "exakt"}, "Did you mean 'exact'"),
+        ("a", {"scorer": "none"}, "at least one of `scores`"),
+        ("a", {"scorer.name": "f1", "scorer.threshold": "0"}, "not its worst"),
+        ("a", {"scorer": {"name": "exact", "strict": 1}}, "unknown setting 'strict'"),
+        ("a", {"scorer": "gone.py:f"}, "cannot load"),
+        ("a", {"scores": {"cost": "f1"}}, "a plain name of its own"),
+    ],
+)
+def test_what_is_amiss_is_named(expected, settings, message):
+    with pytest.raises(BadInput, match=message):
+        scored("a", expected, **settings)
+
+
+@pytest.mark.parametrize(
+    ("gives", "status"),
+    [
+        ("answer.startswith(expected)", "passed"),
+        ("0.5, 'half'", "failed"),
+        ("'yes'", "error"),
+        ("None", "error"),
+        ("2", "error"),
+        ("1 / 0", "error"),
+    ],
+)
+def test_a_python_function(gives, status):
+    write("mine.py", f"def check(answer, expected): return {gives}")
+    assert scored("abc", "a", scorer="mine.py:check").status == status
+
+
+def test_a_scorer_and_a_subject_get_the_columns_that_they_name():
+    write(
+        "mine.py",
+        "def check(answer, expected, text, topic): return answer == f'{text} {topic} None'",
+    )
+    cases = questions({"text": "q", "expected": "secret", "Topic": "tax"})
+
+    def subject(text, topic, expected=None, **rest):
+        assert not rest
+        return f"{text} {topic} {expected}"
+
+    assert benchgate.run(
+        "answer-bench", subject, cases, settings={"scorer": "mine.py:check"}
+    ).passed
+
+
+def test_a_command_and_a_worker_get_columns_as_text(cli):
+    cases = questions({"text": "q", "expected": "$(x) 'y'", "topic": "$(x) 'y'"})
+    write(
+        "w.py",
+        "import json\nr = json.loads(input())\nprint(json.dumps(r | {'output': r['topic']}))",
+    )
+    for spec in ("cmd:sh -c 'echo \"$BENCHGATE_TOPIC\"'", "worker:python3 w.py"):
+        assert benchgate.run("answer-bench", spec, cases).passed == 1
+
+
+def test_a_reducer_gets_the_command_and_the_query_if_it_asks():
+    cases = questions(
+        {"id": "a", "text": "one\ntwo", "facts": ["two"], "command": "seq", "query": "two"}
+    )
+
+    def grep(text, query, command):
+        return next(line for line in text.splitlines() if query in line and command == "seq")
+
+    assert [
+        benchgate.run("reduce-bench", each, cases).passed for each in (grep, lambda query: query)
+    ] == [1, 1]
+
+
+def test_the_scorer_is_part_of_the_definition():
+    def run(scorer):
+        return benchgate.run(
+            "answer-bench", lambda _: "yes", yes_or_no(), settings={"scorer": scorer}
+        )
+
+    def verdict(card, base):
+        return judge(card, base, rules=["no-regressions"]).verdict
+
+    assert verdict(run("exact"), run("contains")) == "refused"
+    write("mine.py", "def check(answer, expected): return True")
+    before = run("mine.py:check")
+    write("mine.py", "def check(answer, expected): return True  # Always.\ndef other(): pass")
+    assert verdict(run("mine.py:check"), before) == "pass"
+    write("mine.py", "def check(answer, expected): return bool(answer)")
+    assert verdict(run("mine.py:check"), before) == "refused"
+
+
+def test_the_manuals_scorer_works_as_a_plugin(spawn):
+    from manual import blocks
+
+    [plugin] = [block for block in blocks("docs/answer-bench.md", "python") if "hookimpl" in block]
+    write("short.py", plugin)
+    write("app.py", "new = lambda text: 'yes'\nold = lambda text: 'yes it is, as far as I know'")
+    yes_or_no()
+    gate(
+        "app:new", 'run.scorer = { name = "short", words = 3 }', "app:old", 'plugins = ["short.py"]'
+    )
+    assert spawn("gate").code == 0
+
+
+def test_one_table_in_any_form_gives_the_same_cases():
+    chat = [{"role": "user", "content": "hi"}]
+    rows = [
+        {"text": chat, "expected": ["a", "b"], "steps": 2},
+        {"text": "[x]", "expected": 7.0, "steps": None},
+    ]
+    text = "Question;Answer;Steps\n[{'role': 'user', 'content': 'hi'}];['a', 'b'];2\n[x];7;\n"
+    plans = [
+        benchgate.Plan.of("answer-bench", each)
+        for each in (questions(*rows), write("qa.csv", text))
+    ]
+    assert plans[0].digests == plans[1].digests
+
+
+def test_a_file_of_cases_is_no_file_of_answers():
+    cases = yes_or_no()
+    with pytest.raises(BadInput, match="no column is called `output`"):
+        benchgate.run("answer-bench", f"file:{cases}", cases)
+
+
+def test_both_suites_conform():
+    check_suite("answer-bench", lambda _: "yes", yes_or_no(), settings={"scores": "f1"})
+    graded = questions({"text": "q", "output": "a", "grade": 1})
+    check_suite(
+        "judge-check", lambda _: "pass", graded, settings={"rubric": write("r.md", "Is it right?")}
+    )
+
+
+def test_gsm8k(cli, shared):
+    answers = shared / "data/routellm/gsm8k_responses.csv"
+    with answers.open(newline="") as file:
+        weak, strong = (name for name in next(csv.reader(file)) if name.endswith("_response"))
+    run = [
+        "run",
+        "answer-bench",
+        "--cases",
+        shared / "data/gsm8k/cases.jsonl",
+        "--set",
+        "scorer=number",
+    ]
+    for name, column in (("new", strong), ("base", weak)):
+        cli(*run, "--subject", f"file:{answers}#output={column}", "--out", f"{name}.json")
+    verdict = cli("judge", "new.json", "base.json", "--by", "steps", "--format", "json").json
+    passed = [verdict[side]["passed"] for side in ("challenger", "baseline")]
+    assert (verdict["verdict"], passed) == ("pass", pytest.approx([1172, 839], abs=3)), json.dumps(
+        passed
+    )
