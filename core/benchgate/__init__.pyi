@@ -2,27 +2,28 @@ from ._blocks import batches
 from ._convert import configure, structure
 from ._digest import digest
 from ._errors import BadInput, FatalError, Refused, blamed_on
-from ._failures import SubjectError, explain
+from ._failures import explain
 from ._files import SIZE_LIMIT, Source, unique_keys, write_text
+from ._hooks.case import Ask, Case, Prompt, Reply, Result
 from ._hooks.catalogue import Lazy
 from ._hooks.columns import Columns
-from ._hooks.formats import Reader, Recorder, Writer
-from ._hooks.job import Executor, Job, Monitor
+from ._hooks.formats import Reader, Writer
+from ._hooks.job import Executor, Job, OpenJob
 from ._hooks.number_rules import CostRule, QualityRule
 from ._hooks.project import config_in, find_config
-from ._hooks.registry import import_file, plugins
+from ._hooks.recorder import Recorder
+from ._hooks.registry import kind_of_subject, plugins
 from ._hooks.rule import RowRule, Rule, Trial
 from ._hooks.specs import hookimpl, hookspec
-from ._hooks.subject import Endpoint, Function, Grader, Spec, Subject
-from ._hooks.suite import Ask, Case, Prompt, Reply, Result, Suite
+from ._hooks.subject import Endpoint, Grader, Spec, Subject, SubjectError
+from ._hooks.suite import Suite
+from ._importing import import_file
 from ._judging.judge import describe, judge
 from ._judging.metrics import with_metrics
 from ._judging.policy import Policy
 from ._judging.ranking import rank
-from ._loop import EventLoop, next_in
 from ._outdated import journal_path, vouch_for
 from ._plain import plain
-from ._plan import Plan, kind_of_subject
 from ._provenance import provenance
 from ._records.answers import Exchange, answers_path, digest_of_inputs, save_answers
 from ._records.change import RELABELLED, Change
@@ -43,8 +44,7 @@ from ._records.score import DEFAULT_TRUST, Score
 from ._records.scorecard import Definition, RowCard, Scorecard, rows_of
 from ._records.sections import Chart, Matrix, Ranges, Section, Table
 from ._records.verdict import Answer, Check, Verdict
-from ._runner import Run, run
-from ._scoring import OpenJob
+from ._run import run
 from ._secrets import redactor
 from ._store import dumps, load, loads, save, stored_at
 
@@ -65,24 +65,20 @@ __all__ = [
     "CostRule",
     "Definition",
     "Endpoint",
-    "EventLoop",
     "Evidence",
     "Exchange",
     "Executor",
     "FatalError",
-    "Function",
     "Grader",
     "Job",
     "Lazy",
     "Lead",
     "Matrix",
     "Measures",
-    "Monitor",
     "OpenJob",
     "Origin",
     "Outcome",
     "Outcomes",
-    "Plan",
     "Policy",
     "Prices",
     "Prompt",
@@ -98,7 +94,6 @@ __all__ = [
     "RowCard",
     "RowRule",
     "Rule",
-    "Run",
     "Sample",
     "Scale",
     "Score",
@@ -137,7 +132,6 @@ __all__ = [
     "kind_of_subject",
     "load",
     "loads",
-    "next_in",
     "pair",
     "plain",
     "plugins",

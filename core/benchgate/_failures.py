@@ -2,29 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ._errors import BadInput, NotAResult
 from ._secrets import redact
 
-if TYPE_CHECKING:
-    from ._records.outcome import Usage
 
-
-class SubjectError(Exception):
-    """The subject gave no usable answer. It costs that one case an `error`."""
-
-    # What it spent all the same.
-    usage: "Usage | None" = None
-
-
-class GraderError(SubjectError):
-    """The subject answered, but a grader gave no usable grade. The case is an `error`."""
+class Explained(Exception):
+    """An exception whose message says all, so that neither its type nor its place is shown."""
 
 
 def explain(error: BaseException) -> str:
     """An exception in a line. Ours speak for themselves; others need their type."""
-    if isinstance(error, BadInput | SubjectError | NotAResult):
+    if isinstance(error, BadInput | Explained | NotAResult):
         return redact(str(error))
     return redact(f"{type(error).__name__}: {error}".removesuffix(": ")) + _where(error)
 

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,6 @@ from ._overwriting import check_kind, check_out, expect_card, is_own_card, same_
 from ._records.answers import is_answers_file
 from ._records.scorecard import Scorecard
 from ._records.verdict import Answer, Verdict
-from ._runner import stdout_to_stderr
 from ._secrets import redact
 from ._store import dumps, read, save, set_aside_if_better, would_lose
 from .text import printable, quoted
@@ -276,3 +275,18 @@ def progress(title: str) -> Iterator[Callable[[int, int], None] | None]:
                 due = now + 0.05
 
         yield advance
+
+
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """While subjects run. At the level of the descriptor too, for C libraries and children."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)

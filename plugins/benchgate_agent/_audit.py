@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from benchgate import Answer, BadInput, Check, Plan, Run, Scorecard, Status, Table, Verdict, cli
+from benchgate import Answer, BadInput, Check, Scorecard, Status, Table, Verdict, cli
 from benchgate.text import count, some
+from benchgate_builtin.runs import Plan, Run
 
 from ._suite import AgentBench
 

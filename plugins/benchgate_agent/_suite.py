@@ -24,6 +24,7 @@ from benchgate import (
     digest,
     structure,
 )
+from benchgate_builtin.subjects import Command, Model, Python
 
 from ._jail import Ended, Limits
 from .gateway.server import ModelServer
@@ -123,11 +124,11 @@ class AgentBench(Suite):
         from ._cheats import Cheat
         from ._editor import Editor
 
-        if job.kind.needs_prompt and self.model_server:
+        if issubclass(job.kind, Model) and self.model_server:
             raise BadInput(
                 f"{job.name} runs outside the jail, so give it base_url=, and no model_server"
             )
-        if job.kind.needs_prompt:
+        if issubclass(job.kind, Model):
             return Editor(super().open(job))
         is_ours = job.subject in self.baselines.values() or isinstance(job.subject, Cheat)
         return super().open(job) if is_ours else _Jailed(job)
@@ -163,7 +164,7 @@ class _Jailed(Subject):
         self._timeout = job.timeout
         if not isinstance(job.subject, Spec):
             self._launch = launch(job.subject, Path.cwd())
-        elif job.is_imported or job.name.startswith("cmd:"):
+        elif issubclass(job.kind, Python | Command):
             self._launch = evolve(launch(job.name, job.subject.root), copies=job.subject.copies)
         else:
             raise BadInput(f"an agent is cmd:COMMAND or a Python callable, not {job.name}")

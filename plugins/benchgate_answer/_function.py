@@ -7,8 +7,9 @@ from typing import Any
 
 from attrs import frozen
 
-from benchgate import BadInput, Function, Grader, Scale, Spec, kind_of_subject
+from benchgate import BadInput, Grader, Scale, Spec, kind_of_subject
 from benchgate.text import quoted
+from benchgate_builtin.subjects import Python
 
 from ._scorer import Answered, Grade, Scorer
 
@@ -29,7 +30,7 @@ class PythonFunction(Scorer):
 
     def grader(self, root: Path) -> Grader:
         found = kind_of_subject(self.function)
-        if found is None or not issubclass(found[0], Function):
+        if found is None or not issubclass(found[0], Python):
             raise BadInput(f"{quoted(self.function)} is not file.py:name or module:name")
         return Grader(found[0], Spec(found[1], root, timeout=60), is_cached=False)
 

@@ -21,6 +21,7 @@ from benchgate import (
     kind_of_subject,
 )
 from benchgate.text import quoted
+from benchgate_builtin.subjects import StoredAnswers
 
 from ._json import json_in
 from ._scorer import Answered, Grade, Scorer, as_text
@@ -178,7 +179,7 @@ class Rubric(Scorer):
         return self._instructions.scale or super().scale
 
     def grader(self, root: Path) -> Grader:
-        if (found := kind_of_subject(self.judge)) is None or not found[0].is_timed:
+        if (found := kind_of_subject(self.judge)) is None or issubclass(found[0], StoredAnswers):
             raise BadInput(
                 f"the judge {quoted(self.judge)} must be a model, a command or a function"
             )

@@ -23,7 +23,6 @@ from benchgate import (
     plain,
 )
 from benchgate.text import quoted
-from benchgate_builtin.runs import code_conditions
 
 from ._cases import AS_WRITTEN, content_of, read_cases
 from ._scorer import Answered, Grade, Scorer, as_text
@@ -79,14 +78,9 @@ class AnswerBench(Suite):
             found["scorer"] = _defined(decider.scorer) | {"threshold": decider.threshold}
         return found
 
-    def conditions(self) -> Mapping[str, Any]:
-        """A local plugin's scorer has no version, so its code counts."""
-        code = {
-            name: code_conditions(type(each), self.root) for name, each in self._scorers.items()
-        }
-        return {
-            f"the code that scores {name}": digest(found) for name, found in code.items() if found
-        }
+    def scorer_classes(self) -> Mapping[str, type]:
+        """A local plugin's scorer has no version, so the runner has its code count."""
+        return {name: type(scorer) for name, scorer in self._scorers.items()}
 
     def scales(self) -> list[Scale]:
         return [evolve(scorer.scale, name=name) for name, scorer in self._scores.items()]

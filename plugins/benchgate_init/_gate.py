@@ -9,8 +9,9 @@ from typing import Any
 import tomlkit
 from attrs import frozen
 
-from benchgate import Outcome, Plan, Policy, Scorecard, Status
+from benchgate import Outcome, Policy, Scorecard, Status
 from benchgate.text import count
+from benchgate_builtin.runs import Plan
 
 from ._scorers import Setting
 from ._suites import Fit, Request

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchgate import Answer, BadInput, Job, Spec, write_text
+from benchgate_builtin.subjects import Model
 
 from ._suites import Fit, Request
 
@@ -37,7 +38,7 @@ def _obstacle(job: Job) -> str:
     """What keeps a model from being asked on this machine, such as a key. Empty if nothing."""
     graders = [(grader.kind, grader.spec) for grader in job.suite.graders().values()]
     for kind, spec in [(job.kind, job.subject), *graders]:
-        if kind.needs_prompt and isinstance(spec, Spec):
+        if issubclass(kind, Model) and isinstance(spec, Spec):
             try:
                 kind(spec).close()
             except BadInput as error:

@@ -7,7 +7,9 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from benchgate import BadInput, Plan, Run, Scorecard, Spec, Status, cli, kind_of_subject, write_text
+from benchgate import BadInput, Scorecard, Spec, Status, cli, kind_of_subject, write_text
+from benchgate_builtin.runs import Plan, Run
+from benchgate_builtin.subjects import Model
 
 from ._scorers import RUBRIC, RUBRIC_FILE, Setting, reads_all, scorer_for
 from ._survey import Survey, has_facts
@@ -29,7 +31,7 @@ class Request:
     @property
     def is_of_a_model(self) -> bool:
         found = kind_of_subject(self.subject)
-        return found is not None and found[0].needs_prompt
+        return found is not None and issubclass(found[0], Model)
 
 
 @frozen
@@ -50,8 +52,8 @@ def fit_for(request: Request) -> tuple[Fit, Plan]:
         job = plan.job(request.subject)
         if not isinstance(job.subject, Spec):
             raise BadInput(f"{request.subject} is built in, so it is the same at every commit")
-        if request.is_of_a_model:
-            # For its error, if an option or the prompt is wrong.
+        if issubclass(job.kind, Model):
+            # This fails if an option or the prompt is wrong.
             job.kind.request(job.subject)
             return fit, plan
         # An agent's case may take many minutes.

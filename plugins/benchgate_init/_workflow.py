@@ -13,7 +13,8 @@ from urllib.request import url2pathname
 
 import yaml
 
-from benchgate import Job, Source, Spec
+from benchgate import Job, Source
+from benchgate_builtin.runs import endpoints_of
 
 from ._repository import Repository, origin_of
 
@@ -66,10 +67,7 @@ def secrets_of(job: Job) -> list[str]:
 
 
 def _variables(job: Job) -> Iterator[str]:
-    asked = [(grader.kind, grader.spec) for grader in job.suite.graders().values()]
-    if isinstance(job.subject, Spec):
-        asked.append((job.kind, job.subject))
-    for endpoint in filter(None, (kind.endpoint(spec) for kind, spec in asked)):
+    for endpoint in endpoints_of(job):
         if endpoint.key_variable:
             yield endpoint.key_variable
         elif not endpoint.address:

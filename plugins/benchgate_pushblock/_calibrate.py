@@ -12,15 +12,14 @@ from benchgate import (
     Case,
     Definition,
     Outcome,
-    Plan,
     Refused,
     Result,
     RowCard,
-    Run,
     Scorecard,
     Status,
     provenance,
 )
+from benchgate_builtin.runs import Plan, Run
 
 from . import _decision
 from ._fit import fit_of
@@ -48,7 +47,7 @@ def calibrate(
 ) -> Scorecard:
     plan = terms.registration
     fitter = built_in(plan.fitter, plan) if plan.fitter in BUILT_IN else plan.fitter
-    runner = Plan(_Fits(), (), (), root.absolute())
+    runner = Plan(_Fits(), (), (), root.absolute(), root.absolute())
     job = runner.job(fitter, timeout)
 
     def fit(goals: Iterable[Goal]) -> tuple[Outcome, ...]:

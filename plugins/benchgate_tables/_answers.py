@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from benchgate import BadInput, Case, Reply, Source, Spec, Subject, SubjectError, blamed_on, units
+from benchgate import BadInput, Case, Reply, Source, Spec, SubjectError, blamed_on, units
 from benchgate.text import some
+from benchgate_builtin.subjects import StoredAnswers
 
 from ._cases import INPUT_NAMES, Ids, canonical
 from ._cells import text_of, without_point
@@ -21,11 +22,10 @@ _GUESSED = ("pred", "guess")
 _COSTS = {"cost", "seconds", "tokens"}
 
 
-class Answers(Subject):
+class Answers(StoredAnswers):
     """`file:PATH`: a table of answers made elsewhere, found by `id` or by the input's text."""
 
     name = "file"
-    is_timed = False
 
     def __init__(self, spec: Spec) -> None:
         self._source = Source.named(spec.root / spec.target)

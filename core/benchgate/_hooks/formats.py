@@ -1,9 +1,8 @@
-"""The base classes of readers, writers and recorders."""
+"""The base classes of readers and writers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Sequence
+from typing import ClassVar
 
 from .._errors import BadInput
 from .._files import Source
@@ -12,10 +11,6 @@ from .._records.scorecard import Scorecard
 from .._records.sections import Section
 from .._records.verdict import Verdict
 from .rule import Rule
-from .suite import Case, Suite
-
-if TYPE_CHECKING:
-    from .._runner import Run
 
 
 class Reader(ABC):
@@ -83,24 +78,3 @@ class Writer(ABC):
     def ranking(self, ranking: Ranking) -> str:
         """One document for `benchgate rank`."""
         raise BadInput(f"the format {self.name} has no form for a ranking; choose another")
-
-
-class Recorder:
-    """Adds to every scorecard what the runner cannot know, such as the commit."""
-
-    name: ClassVar[str]
-
-    def provenance(self, root: Path) -> Mapping[str, Any]:
-        """Where the project in `root` stands. Two runs may differ in this."""
-        return {}
-
-    def conditions(self, suite: Suite, root: Path) -> Mapping[str, Any]:
-        """What two runs must share to be compared, beside the suite's own definition."""
-        return {}
-
-    def tagged(self, cases: Sequence[Case], source: Path) -> Sequence[Case]:
-        """The cases, in their order, with any tags that their file has and their suite left out."""
-        return cases
-
-    def before(self, run: "Run") -> None:
-        """Called just before the subject is opened. It may add to `run.provenance`."""

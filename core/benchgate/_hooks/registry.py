@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import importlib.util
 import sys
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-import benchgate
-
 from .._errors import BadInput
 from .._failures import explain
+from .._importing import import_file
 from .catalogue import Catalogue, trouble_with
 from .project import config_in, find_config
 from .specs import Hooks
@@ -23,16 +20,19 @@ from .specs import Hooks
 if TYPE_CHECKING:
     import click
 
-    from .._files import StrPath
-    from .formats import Reader, Recorder, Writer
+    from .formats import Reader, Writer
     from .job import Executor
+    from .recorder import Recorder
     from .rule import Rule
     from .subject import Subject
     from .suite import Suite
 
 
 class Registry:
-    """What the plugins register: a catalogue for each hook, filled when it is first read."""
+    """What the plugins register: a catalogue for each hook, filled when it is first read.
+
+    Base classes are imported only then, so that `--help` loads none.
+    """
 
     def __init__(self) -> None:
         from importlib.metadata import entry_points
@@ -69,8 +69,10 @@ class Registry:
                 self._files.add(file)
                 self._register(name, self._import(name, partial(_local, file)))
                 self._forget_catalogues()
-                # For its error, if the plugin claims a command's name.
-                self.collect("command", None)
+                self._require_unique_commands()
+
+    def _require_unique_commands(self) -> None:
+        self.collect("command", None)
 
     def _forget_catalogues(self) -> None:
         for kind, found in list(vars(self).items()):
@@ -84,7 +86,9 @@ class Registry:
     @property
     def installed_writers(self) -> list[type[Writer]]:
         """Those that are known without running any more code of the project's."""
-        return list(self._registered("writer", benchgate.Writer).values())
+        from .formats import Writer
+
+        return list(self._registered("writer", Writer).values())
 
     def _import(self, owner: str, load: Callable[[], object]) -> object:
         """None if it is broken."""
@@ -110,6 +114,13 @@ class Registry:
             hooks = ", ".join(name for name in self._hooks if name.startswith("benchgate_"))
             raise BadInput(f"plugin {owner}: {error}. The hooks are {hooks}.") from None
 
+    def ask_the_runner(self, hook: str, request: object) -> Any:
+        """What the first plugin that implements this hook gives. Raises `BadInput` if none does."""
+        answer = getattr(self._manager.hook, hook)(request=request)
+        if answer is None:
+            raise BadInput(f"no plugin that can run cases is installed.{self.trouble}")
+        return answer
+
     @property
     def trouble(self) -> str:
         """The broken plugins, to append to a message about something that is missing."""
@@ -121,31 +132,45 @@ class Registry:
 
     @cached_property
     def suites(self) -> Catalogue[type[Suite]]:
-        return self.collect("suite", benchgate.Suite)
+        from .suite import Suite
+
+        return self.collect("suite", Suite)
 
     @cached_property
     def subjects(self) -> Catalogue[type[Subject]]:
-        return self.collect("subject", benchgate.Subject)
+        from .subject import Subject
+
+        return self.collect("subject", Subject)
 
     @cached_property
     def rules(self) -> Catalogue[type[Rule]]:
-        return self.collect("rule", benchgate.Rule)
+        from .rule import Rule
+
+        return self.collect("rule", Rule)
 
     @cached_property
     def readers(self) -> Catalogue[type[Reader]]:
-        return self.collect("reader", benchgate.Reader)
+        from .formats import Reader
+
+        return self.collect("reader", Reader)
 
     @cached_property
     def writers(self) -> Catalogue[type[Writer]]:
-        return self.collect("writer", benchgate.Writer)
+        from .formats import Writer
+
+        return self.collect("writer", Writer)
 
     @cached_property
     def executors(self) -> Catalogue[type[Executor]]:
-        return self.collect("executor", benchgate.Executor)
+        from .job import Executor
+
+        return self.collect("executor", Executor)
 
     @cached_property
     def recorders(self) -> Catalogue[type[Recorder]]:
-        return self.collect("recorder", benchgate.Recorder)
+        from .recorder import Recorder
+
+        return self.collect("recorder", Recorder)
 
     @cached_property
     def commands(self) -> Catalogue[click.Command]:
@@ -171,20 +196,6 @@ class Registry:
         return catalogue
 
 
-def import_file(path: StrPath) -> ModuleType:
-    """Run a Python file as a module, whose name is the file's unless that is taken."""
-    name = Path(path).stem
-    # Two subjects may both be called router.py.
-    if name in sys.modules:
-        name = f"{name}_{benchgate.digest(str(path))}"
-    found = importlib.util.spec_from_file_location(name, path)
-    assert found is not None
-    assert found.loader is not None
-    sys.modules[name] = module = importlib.util.module_from_spec(found)
-    found.loader.exec_module(module)
-    return module
-
-
 def _local(file: Path) -> object:
     import cloudpickle
 
@@ -201,3 +212,13 @@ def _local(file: Path) -> object:
 def plugins() -> Registry:
     """The plugins of the `benchgate` entry-point group, ours among them, and the project's own."""
     return Registry()
+
+
+def kind_of_subject(spec: str) -> tuple[type[Subject], str] | None:
+    """The kind that a spec names, and its target. None if it names none."""
+    kinds = plugins().subjects.values()
+    # `cmd:run` could also name a Python function, so a kind's own name comes first.
+    for kind in sorted(kinds, key=lambda kind: not spec.startswith(f"{kind.name}:")):
+        if (target := kind.target_in(spec)) is not None:
+            return kind, target
+    return None

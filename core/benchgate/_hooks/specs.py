@@ -11,10 +11,13 @@ if TYPE_CHECKING:
 
     import click
 
+    from .._records.scorecard import Scorecard
     from .catalogue import Lazy
-    from .formats import Reader, Recorder, Writer
+    from .formats import Reader, Writer
     from .job import Executor
+    from .recorder import Recorder
     from .rule import Rule
+    from .runner import RunRequest, SuiteCheck
     from .subject import Subject
     from .suite import Suite
 
@@ -62,3 +65,11 @@ class Hooks:
     def benchgate_commands(self) -> Iterable[click.Command | Lazy]:
         """Subcommands. Each returns its exit code."""
         return ()
+
+    @hookspec(firstresult=True)
+    def benchgate_run(self, request: RunRequest) -> Scorecard | None:
+        """The runner: score a subject, as `benchgate.run` was asked to."""
+
+    @hookspec(firstresult=True)
+    def benchgate_check_suite(self, request: SuiteCheck) -> bool | None:
+        """The conformance kit: return True, or raise `AssertionError`."""

@@ -1,13 +1,12 @@
 """`benchgate run`."""
 
 import re
-from contextlib import nullcontext
 from pathlib import Path
 
 import click
-from attrs import evolve
 
-from benchgate import Answer, BadInput, Plan, Shard, answers_path, cli, journal_path, save_answers
+from benchgate import Answer, BadInput, Shard, cli, journal_path, save_answers
+from benchgate._hooks.runner import RunRequest
 from benchgate_builtin.runs import files_in
 
 
@@ -71,31 +70,33 @@ def run_command(
 
     Without --out, the scorecard goes to standard output, and the run cannot be resumed.
     """
-    from benchgate_builtin.runs.kept import KeptRun, start_over_if_finished
+    from benchgate_builtin.runs.request import CommandOptions, fulfil
 
-    cli.expect_card(out, [cases, *files_in(subject)])
-    is_kept = out is not None and (out.is_file() or not out.exists())
-    if (resume or retry_errors) and not is_kept:
-        raise BadInput("to resume a run, give the same --out file")
-    plan = Plan.of(suite, cases, settings, repeats=repeats)
     if answers and no_answers:
         raise BadInput("give --keep-answers or --no-answers, not both")
-    if out and is_kept and plan.suite.keeps_answers and not no_answers:
-        answers = answers or answers_path(out)
-    if answers:
-        cli.check_answers(answers, [cases, out, *files_in(subject.partition("#")[0])])
-    keeps = answers is not None
-    job = evolve(plan.job(subject, timeout), depends=depends, keeps_answers=keeps, batch=batch)
-    run = KeptRun(plan, job, jobs=jobs, executor=executor, shard=shard)
-    kept = (
-        run.kept_in(out, resume=resume, retry_errors=retry_errors, spare=True, answers=answers)
-        if out and is_kept
-        else nullcontext()
+    # A pipe or a device takes the scorecard, and can have no journal beside it.
+    is_kept = out is not None and (out.is_file() or not out.exists())
+    if not is_kept:
+        cli.check_out(out, [cases, *files_in(subject)])
+    keep_answers = None
+    if answers or no_answers or not is_kept:
+        keep_answers = answers is not None
+    request = RunRequest(
+        suite,
+        subject,
+        cases,
+        settings,
+        timeout,
+        repeats,
+        jobs,
+        executor,
+        keep_answers,
+        batch,
+        out=out if is_kept else None,
+        resume=resume,
     )
-    with kept:
-        start_over_if_finished([run])
-        with cli.progress(run.subject) as advance:
-            card = run.finish(advance)
+    options = CommandOptions(shard, depends, answers, retry_errors, shows_progress=True)
+    card = fulfil(request, options)
     if answers and not is_kept:
         save_answers(card, answers)
     cli.hand_over(card, out, is_saved=is_kept)

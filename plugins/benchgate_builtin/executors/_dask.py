@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from benchgate import BadInput, Case, Executor, Job, Result, Status, plugins
+from benchgate_builtin.runs.scoring.job import RunJob
 
 # A task costs about 15 ms, and a Python subject loads anew for each, so batches are few.
 _BATCHES_A_THREAD = 4
@@ -66,6 +67,7 @@ class _Parcel:
 
 def _batch(parcel: _Parcel) -> list[tuple[int, Result]]:
     """As a local run would, so that a crash or a hang costs one case there too."""
+    assert isinstance(parcel.job, RunJob)
     executor = plugins().executors.named(parcel.job.usual_executor)
     return list(executor().run(parcel.job, parcel.cases))
 

@@ -1,63 +1,153 @@
-"""The child of the `process` executor: hands of cases in, one line for each result out."""
+"""A host: the child process in which a job is open. Pickles come in, and lines of JSON go out."""
 
 import gc
+import io
 import os
 import pickle
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from io import BufferedReader
-from queue import SimpleQueue
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from typing import Any
 
 import msgspec
 
-from benchgate import BadInput, Case, FatalError, OpenJob, explain
+from benchgate import BadInput, FatalError, explain, redactor
 from benchgate.text import printable
+from benchgate_builtin.git import Imports
+from benchgate_builtin.runs.scoring.calls import Pausable, Question, Response
+from benchgate_builtin.runs.scoring.open_job import OpenJob
+from benchgate_builtin.runs.scoring.spending import Spending
+from benchgate_builtin.runs.scoring.timers import Timer, alarm
 
-Hand = tuple[Sequence[int], Sequence[Case]]
+from . import _messages as said
+from ._queue import Chunk
+from ._shipping import Unpickler, case_from
+
+# Scoring is what the run waits for once it has taken this share of the time, and so many seconds.
+_CROWDED_SHARE, _CROWDED_SECONDS = 0.5, 1
+
+
+class Link(Timer):
+    """The pipes to the runner. It tells the runner of each turn, since that can kill us."""
+
+    def __init__(self) -> None:
+        # Move them out of reach, so that the subject can neither read cases nor print results.
+        self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+        self._encode = msgspec.json.Encoder().encode
+
+    def say(self, message: said.Message) -> None:
+        # At once, so that a crash is blamed on the right case.
+        self._replies.write(self._encode(message) + b"\n")
+        self._replies.flush()
+
+    def requests(self) -> Iterator[Any]:
+        while self._requests.peek(1):
+            yield Unpickler(self._requests).load()
+
+    def chunks(self) -> Iterator[Chunk]:
+        for numbers, cases, failure in self.requests():
+            yield Chunk(numbers, list(map(case_from, cases)), failure)
+
+    def scorer_starts(self, number: int, seconds: float, spent: Spending) -> None:
+        self.say(said.ScorersTurn(number, seconds, spent.usage, spent.costs, spent.seconds))
+
+    def call_starts(self, grader: str | None, seconds: float) -> None:
+        self.say(said.Calling(grader, seconds))
 
 
 def main() -> None:
-    # Move our pipes out of reach, so that the subject can neither read cases nor print results.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-
-    encode = msgspec.json.Encoder().encode
-
-    def reply(message: object) -> None:
-        # At once, so that a crash is blamed on the right case.
-        replies.write(encode(message) + b"\n")
-        replies.flush()
-
-    def serve(opened: OpenJob, hands: Iterable[Hand]) -> None:
-        try:
-            for numbers, cases in hands:
-                for result in opened.each(zip(numbers, cases, strict=True)):
-                    reply(result)
-        except FatalError as error:
-            reply(printable(str(error)))
-
-    sys.path[:], job, threads = pickle.load(requests)
+    link = Link()
+    sys.path[:], suite_imports, pickled, threads = next(link.requests())
+    if suite_imports:
+        # For as long as this process lasts, since cases may hold the suite's objects too.
+        Imports(suite_imports).__enter__()
+    try:
+        job, _ = Unpickler(io.BytesIO(pickled)).load()
+    except Exception as error:
+        link.say(said.Unloadable(printable(explain(error))))
+        return
     with ExitStack() as stack:
         try:
             with _seldom_collecting():
-                opened = stack.enter_context(pickle.loads(job).open())
-            twins = _twins(opened, threads, stack) if threads > 1 and opened.is_async else []
+                opened = stack.enter_context(job.open())
+            if job.is_asked_elsewhere:
+                _only_score(opened, link)
+            elif threads > 1 and opened.is_async:
+                _score_at_once(opened, link, threads)
+            else:
+                _score_in_turn(opened, link)
         except BadInput as error:
-            reply(printable(explain(error)))
-            return
-        reply(bool(twins))
-        if not twins:
-            serve(opened, _hands(requests))
-            return
-        due: SimpleQueue[Hand] = SimpleQueue()
-        for twin in twins:
-            threading.Thread(target=serve, args=[twin, iter(due.get, None)], daemon=True).start()
-        for hand in _hands(requests):
-            due.put(hand)
+            link.say(said.Stopped(printable(explain(error))))
+
+
+def _score_in_turn(opened: OpenJob, link: Link) -> None:
+    opened.timer = link
+    link.say(said.Ready(is_shared=False))
+    for chunk in link.chunks():
+        for number, result in opened.each(chunk.numbered(), failure=chunk.failure):
+            link.say(said.Scored(number, result))
+
+
+def _score_at_once(opened: OpenJob, link: Link, threads: int) -> None:
+    from ._interleaved import Interleaver
+    from ._watched_loop import WatchedLoop
+
+    worker = Interleaver(opened)
+
+    def read() -> None:
+        try:
+            for chunk in link.chunks():
+                worker.send(chunk)
+        finally:
+            worker.send(EOFError())
+
+    with alarm() as timer, closing(WatchedLoop()) as loop, suppress(EOFError):
+        opened.timer, started = timer, time.monotonic()
+        with worker.calling(threads, loop):
+            threading.Thread(target=read, daemon=True).start()
+            link.say(said.Ready(is_shared=True))
+            while True:
+                link.say(said.Scored(*worker.result()))
+                now = time.monotonic()
+                if now - timer.clock() > max(_CROWDED_SHARE * (now - started), _CROWDED_SECONDS):
+                    link.say(said.Crowded())
+
+
+def _only_score(opened: OpenJob, link: Link) -> None:
+    """Each request is a case to start on, or the response to a case's last question."""
+    paused: dict[int, Pausable] = {}
+    link.say(said.Ready(is_shared=True))
+    for number, given, secrets in link.requests():
+        if secrets:
+            os.environ.update(secrets)
+            redactor(*secrets)
+        if isinstance(given, Response):
+            step = paused[number].resume(given)
+        else:
+            work = partial(opened.score, number, case_from(given), opened.subjects)
+            paused[number] = Pausable(work)
+            step = paused[number].start()
+        if isinstance(step, Question):
+            link.say(said.Asked(_pickled(step)))
+        else:
+            del paused[number]
+            link.say(said.Scored(number, step))
+
+
+def _pickled(question: Question) -> bytes:
+    """The runner has the case, but for the variables that a suite may have added."""
+    try:
+        return pickle.dumps((question.grader, dict(question.case.variables), question.inputs))
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise FatalError(
+            f"the subject takes only data, and not this suite's inputs: {error}"
+        ) from None
 
 
 @contextmanager
@@ -71,24 +161,5 @@ def _seldom_collecting() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def _twins(opened: OpenJob, threads: int, stack: ExitStack) -> list[OpenJob]:
-    from ._watched_loop import WatchedLoop
-
-    loop = stack.enter_context(closing(WatchedLoop()))
-    return stack.enter_context(opened.for_threads(threads, loop))
-
-
-def _hands(requests: BufferedReader) -> Iterator[Hand]:
-    while requests.peek(1):
-        yield pickle.load(requests)
-
-
 if __name__ == "__main__":
-    # The subject is not to see these.
-    shared_modules, sys.argv[1:] = sys.argv[1:], []
-    if shared_modules:
-        from ._forks import serve_forks
-
-        serve_forks(main, shared_modules)
-    else:
-        main()
+    main()

@@ -1,75 +1,149 @@
 """The runner's end of a host: the child process in which a job is open."""
 
+import math
 import os
 import pickle
 import sys
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Sequence
 from pathlib import Path
 
-from benchgate import BadInput, Case, FatalError, Job, Result, Spec, SubjectError
-from benchgate_builtin.process import Child
+import msgspec
 
-from ._dealer import Hand, cases_of
+from benchgate import BadInput, Case, FatalError, Result, Spec, Status, SubjectError, redactor
+from benchgate.text import is_secret
+from benchgate_builtin.process import Family, TimedOut, child_of
+from benchgate_builtin.runs.scoring.job import RunJob
+from benchgate_builtin.runs.scoring.timers import SCORER_BROKE, scorer_timed_out
 
-COMMAND = [sys.executable, "-P", "-m", f"{__package__}._host"]
+from . import _messages as said
+from ._queue import Chunk
+from ._shipping import CannotShip, fields_of_case, pickler_for
+
+_COMMAND = [sys.executable, "-P", "-m", f"{__package__}._host"]
 # Loading a model takes longer than answering a case.
 _START_ALLOWANCE = 10
 # With so many results to come, they are gathered for a moment, and not read one by one.
 _MANY = 32
+_decode = msgspec.json.Decoder(said.Message).decode
 
 
 class Hosts:
-    """What all hosts of one run share."""
+    """Starts the hosts of one run. Raises `CannotShip` if they could not be given the job."""
 
-    def __init__(self, job: Job, cases: Sequence[Case]) -> None:
-        import cloudpickle
-        import msgspec
-
-        self.job, self.cases = job, cases
-        self.spec = job.subject if isinstance(job.subject, Spec) else Spec("", Path(), job.timeout)
+    def __init__(self, job: RunJob, cases: Sequence[Case]) -> None:
+        self.job = job
+        # A Python subject runs in its own copy of the project. Otherwise only the scorer is there.
+        self.spec = Spec("", Path(), job.timeout)
+        if job.is_imported and isinstance(job.subject, Spec):
+            self.spec = job.subject
         first = filter(None, self.spec.env.get("PYTHONPATH", "").split(os.pathsep))
-        self._paths = [str(Path(path).absolute()) for path in (*first, *sys.path)]
-        self.pickled = cloudpickle.dumps
-        self._job = cloudpickle.dumps(job)
-        # Text is a problem that ends the run.
-        self.decoded: Callable[[bytes], tuple[int, Result] | bool | str]
-        self.decoded = msgspec.json.Decoder(tuple[int, Result] | bool | str).decode
+        self.paths = [str(Path(path).absolute()) for path in (*first, *sys.path)]
+        # With a case, so that one which cannot travel is found before any is asked.
+        self.dumps = pickler_for(job.name, job, cases[:1])
+        self.pickled = self.dumps((job, cases[:1]))
 
-    def open(self, child: Child, threads: int = 1) -> "Host":
+    def open(self, threads: int = 1) -> "Host":
         """Raises `BadInput` if the subject cannot be loaded. Only an async one gets `threads`."""
+        host = Host(self)
         try:
-            # Two layers, since the child needs our import path before it can unpickle the job.
-            child.send(pickle.dumps((self._paths, self._job, threads)))
-            return Host(self, child, is_shared=self._is_shared(child))
+            host.load(threads)
         except BaseException:
-            child.close()
+            host.close()
             raise
-
-    def _is_shared(self, child: Child) -> bool:
-        try:
-            said = self.decoded(child.read_line(max(self.job.timeout * _START_ALLOWANCE, 10)))
-        except SubjectError as error:
-            raise BadInput(f"cannot load the subject {self.job.name}: {error}") from None
-        if isinstance(said, str):
-            raise BadInput(said)
-        return bool(said)
+        return host
 
 
 class Host:
-    """If it `is_shared`, it works on several hands at a time, on one event loop."""
+    """If it `is_shared`, it works on several cases at a time."""
 
-    def __init__(self, hosts: Hosts, child: Child, *, is_shared: bool) -> None:
-        self._hosts, self._child, self.is_shared = hosts, child, is_shared
-        self.name, self._timeout = hosts.job.name, hosts.job.timeout
-        self.adopt, self.close = child.adopt, child.close
+    def __init__(self, hosts: Hosts) -> None:
+        self._hosts, self._job = hosts, hosts.job
+        self._family = Family()
+        self._child = child_of(_COMMAND, hosts.spec, self._family)
+        self.adopt = self._child.adopt
+        self.is_shared = self.is_crowded = False
+        # Whose turn it is in the latest case, and since when.
+        self.turn: said.ScorersTurn | said.Calling | None = None
+        self._since = 0.0
+        self._variables = -1
 
-    def send(self, hand: Hand) -> None:
-        self._child.gathers = len(hand) >= _MANY
-        self._child.send(self._hosts.pickled((hand, cases_of(hand, self._hosts.cases))))
+    def load(self, threads: int) -> None:
+        hosts, name = self._hosts, self._job.name
+        # Two layers, since the child needs our import path before it can unpickle the job.
+        start = (hosts.paths, self._job.suite_imports, hosts.pickled, threads)
+        self._child.send(pickle.dumps(start))
+        try:
+            message = _decode(self._child.read_line(max(self._job.timeout * _START_ALLOWANCE, 10)))
+        except SubjectError as error:
+            raise BadInput(f"cannot load the subject {name}: {error}") from None
+        if isinstance(message, said.Unloadable):
+            raise CannotShip(f"{name} and its suite cannot go to another process: {message.cause}")
+        if isinstance(message, said.Stopped):
+            raise BadInput(message.cause)
+        assert isinstance(message, said.Ready)
+        self.is_shared = message.is_shared
+        if self._job.is_asked_elsewhere:
+            # What it writes is the suite's own input, of any size.
+            self._child.limit = math.inf
 
-    def result(self, slack: float = 0) -> tuple[int, Result]:
+    def send(self, chunk: Chunk) -> None:
+        self._child.gathers = len(chunk.numbers) >= _MANY
+        self.tell(chunk.numbers, list(map(fields_of_case, chunk.cases)), chunk.failure)
+
+    def tell(self, *request: object) -> None:
+        self._child.send(self._hosts.dumps(request))
+
+    def secrets_to_share(self) -> dict[str, str]:
+        """The environment's, unless it has them. A subject here may name or load more of them."""
+        if len(os.environ) == self._variables:
+            return {}
+        self._variables = len(os.environ)
+        redactor()
+        return {name: value for name, value in os.environ.items() if is_secret(name, value)}
+
+    def listen(self, seconds: float) -> said.Message:
+        """Raises `SubjectError` if the host ends or runs out of time first."""
+        message: said.Message = _decode(self._child.read_line(seconds))
+        if isinstance(message, said.Stopped):
+            raise FatalError(message.cause)
+        return message
+
+    def result(self) -> tuple[int, Result]:
         """The next. Raises `SubjectError` if the host ends or runs out of time first."""
-        said = self._hosts.decoded(self._child.read_line(self._timeout + slack))
-        if not isinstance(said, tuple):
-            raise FatalError(said)
-        return said
+        # A shared host keeps the time of its subject and its scorer by itself.
+        allowed = 2 * self._job.timeout + 1 if self.is_shared else self._job.timeout
+        self.turn = None
+        while True:
+            self._since = time.monotonic()
+            message = self.listen(allowed)
+            if isinstance(message, said.Scored):
+                return message.number, message.result
+            if isinstance(message, said.ScorersTurn | said.Calling):
+                self.turn, allowed = message, message.allowed
+            else:
+                self.is_crowded = True
+
+    def lost(self, error: SubjectError) -> Result:
+        """The result of the case on which `result` raised, by whose turn it was."""
+        turn, timeout = self.turn, self._job.timeout
+        if isinstance(turn, said.ScorersTurn):
+            detail = scorers_failure(error, timeout)
+            return Result(
+                Status.ERROR, detail, usage=turn.usage, costs=turn.costs, seconds=turn.seconds
+            )
+        if turn and turn.grader:
+            return Result(Status.ERROR, f"no grade for {turn.grader}: {error}")
+        detail = str(TimedOut(timeout) if isinstance(error, TimedOut) else error)
+        return Result(Status.ERROR, detail, seconds=time.monotonic() - self._since)
+
+    def close(self, grace: float = 0) -> None:
+        try:
+            self._child.close(grace)
+        finally:
+            self._family.close()
+
+
+def scorers_failure(error: SubjectError, timeout: float) -> str:
+    """The detail of a case in whose scoring a host hung or died."""
+    return scorer_timed_out(timeout) if isinstance(error, TimedOut) else f"{SCORER_BROKE}: {error}"

@@ -1,11 +1,15 @@
-"""`--executor inline`: cases in this process."""
+"""`--executor inline`: the subject in this process."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from contextlib import closing, suppress
 
-from benchgate import Case, EventLoop, Executor, Function, Job, OpenJob
+from benchgate import Case, Executor, Job
+from benchgate_builtin.runs.scoring.job import RunJob
+from benchgate_builtin.runs.scoring.timers import Timer, alarm
+from benchgate_builtin.subjects import EventLoop, Function
 
-from ._dealer import Dealer, Results, cases_of
+from ._interleaved import Interleaver, several_at_once
+from ._queue import CaseQueue, Results
 from ._threads import in_threads
 
 
@@ -15,22 +19,36 @@ class Inline(Executor):
     name = "inline"
 
     def run(self, job: Job, cases: Sequence[Case]) -> Results:
-        dealer = Dealer(self, len(cases), job.batch)
-
-        def serve(opening: AbstractContextManager[OpenJob]) -> Results:
-            with opening as opened:
-                while hand := dealer.take(many=dealer.jobs == 1):
-                    yield from opened.each(zip(hand, cases_of(hand, cases), strict=True))
-
-        with ExitStack() as stack:
-            jobs = [serve(opening) for opening in _openings(job, dealer.jobs, stack)]
-            yield from dealer.pacing(in_threads(dealer, jobs))
+        assert isinstance(job, RunJob)
+        queue = CaseQueue(self, cases, job.batch)
+        return queue.following(in_this_process(job, queue))
 
 
-def _openings(job: Job, jobs: int, stack: ExitStack) -> list[AbstractContextManager[OpenJob]]:
-    """Threads share a callable, and one loop, as its clients and locks expect."""
-    if jobs <= 1 or not issubclass(job.kind, Function) or job.suite.keeps_time:
-        return [job.open() for _ in range(jobs)]
-    opened = stack.enter_context(job.open())
-    loop = stack.enter_context(closing(EventLoop(is_shared=True)))
-    return list(map(nullcontext, stack.enter_context(opened.for_threads(jobs, loop))))
+def in_this_process(job: RunJob, queue: CaseQueue) -> Results:
+    if job.suite.keeps_time:
+        # Its scoring is the slow part, and has limits of its own.
+        yield from in_threads(queue, [_in_turn(job, queue, Timer()) for _ in range(queue.jobs)])
+        return
+    if queue.jobs > 1 and job.kind is Function and job.has_python_graders and not job.batch:
+        # Such a scorer may well wait for a model, and one thread would make them wait in turn.
+        from ._scorers import scored_apart
+        from ._shipping import CannotShip
+
+        with suppress(CannotShip):
+            yield from scored_apart(job, queue)
+            return
+    with alarm() as timer:
+        yield from _in_turn(job, queue, timer) if queue.jobs == 1 else _at_once(job, queue, timer)
+
+
+def _in_turn(job: RunJob, queue: CaseQueue, timer: Timer) -> Results:
+    with job.open(timer) as opened:
+        while chunk := queue.take(many=queue.jobs == 1):
+            yield from opened.each(chunk.numbered())
+
+
+def _at_once(job: RunJob, queue: CaseQueue, timer: Timer) -> Results:
+    with job.open(timer) as opened, closing(EventLoop(is_shared=True)) as loop:
+        worker = Interleaver(opened)
+        with worker.calling(queue.jobs, loop):
+            yield from several_at_once(worker, queue)

@@ -1,97 +1,95 @@
-"""`--executor process`: cases in children that may hang or die without harm."""
+"""`--executor process`: subjects and scorers in children that may hang or die without harm."""
 
-import sys
-import time
-from collections.abc import Callable, Generator, Sequence
-from contextlib import ExitStack, closing
-from functools import partial
+from collections.abc import Generator, Sequence
+from contextlib import closing
+
+from attrs import evolve
 
 from benchgate import BadInput, Case, Executor, Job, Result, Status, SubjectError, cli
-from benchgate_builtin.process import GRACE, Child, child_of
+from benchgate_builtin.process import GRACE
+from benchgate_builtin.runs.scoring.batches import FAILED_BATCH, failure_of
+from benchgate_builtin.runs.scoring.job import RunJob
+from benchgate_builtin.subjects import External, Function
 
-from ._dealer import Dealer, Hand, Results
-from ._hosts import COMMAND, Host, Hosts
+from ._hosts import Host, Hosts
+from ._inline import in_this_process
+from ._interleaved import several_at_once
+from ._messages import ScorersTurn
+from ._queue import CaseQueue, Chunk, Results
+from ._scorers import scored_apart
+from ._shipping import CannotShip
 from ._threads import in_threads
-
-# An async subject is timed out within its process, which gets this long to say so.
-_SLACK = 1
 
 
 class Isolated(Executor):
-    """In child processes, replaced if they die or hang. The default for a Python spec."""
+    """In child processes, replaced if they die or hang. The default for any spec."""
 
     name = "process"
 
     def run(self, job: Job, cases: Sequence[Case]) -> Results:
-        dealer = Dealer(self, len(cases), job.batch)
-        return dealer.pacing(_results(Hosts(job, cases), dealer))
+        assert isinstance(job, RunJob)
+        queue = CaseQueue(self, cases, job.batch)
+        return queue.following(_results(job, queue))
 
 
-def _results(hosts: Hosts, dealer: Dealer) -> Results:
-    job = hosts.job
-    start: Callable[[], Child] = partial(child_of, COMMAND, hosts.spec)
-    with ExitStack() as stack:
-        # Only once it is loaded does a subject show whether it is async.
-        first = stack.enter_context(closing(hosts.open(start(), threads=dealer.jobs)))
-        if first.is_shared and (yield from _on_one_loop(first, dealer)):
-            return
-        # Forking saves each of many children the start of Python and of benchgate.
-        if dealer.jobs > 2 and _may_fork():
-            from ._forks import forks
-
-            start = stack.enter_context(forks([*COMMAND, *_shared_modules(hosts)], hosts.spec))
-        ready = [None if first.is_shared else first, *[None] * (dealer.jobs - 1)]
-        serve = partial(_in_its_own_process, lambda: hosts.open(start()), dealer, job)
-        jobs = [serve(host, has_started=first.is_shared or bool(host)) for host in ready]
-        yield from in_threads(dealer, jobs)
-
-
-def _on_one_loop(host: Host, dealer: Dealer) -> Generator[tuple[int, Result], None, bool]:
-    """Whether the host lasted. If not, nobody knows which case is to blame, so none is."""
-    hands: list[set[int]] = []
+def _results(job: RunJob, queue: CaseQueue) -> Results:
     try:
-        while True:
-            while len(hands) < dealer.jobs and (hand := dealer.take(wait=False)):
-                host.send(hand)
-                hands.append(set(hand))
-            if not hands:
-                host.close(GRACE)
-                return True
-            number, result = host.result(_SLACK)
-            unanswered = next(each for each in hands if number in each)
-            unanswered.remove(number)
-            if not unanswered:
-                hands.remove(unanswered)
-            yield number, result
+        if issubclass(job.kind, External) and not job.suite.keeps_time:
+            yield from scored_apart(job, queue)
+        else:
+            yield from _in_hosts(Hosts(job, queue.cases), queue)
+    except CannotShip:
+        if issubclass(job.kind, Function):
+            raise
+        # As with a suite that is defined within a function. None of the subject's code runs here.
+        yield from in_this_process(job, queue)
+
+
+def _in_hosts(hosts: Hosts, queue: CaseQueue) -> Results:
+    """The subject is asked and scored in the same process, so anything may pass between them."""
+    # Only once it is loaded does a subject show whether it is async.
+    with closing(hosts.open(threads=queue.jobs)) as first:
+        if first.is_shared and (yield from _in_one_host(first, queue, hosts.job)):
+            return
+        ready = [None if first.is_shared else first, *[None] * (queue.jobs - 1)]
+        jobs = [_one_job(hosts, queue, host, first.is_shared or bool(host)) for host in ready]
+        yield from in_threads(queue, jobs)
+
+
+def _in_one_host(
+    host: Host, queue: CaseQueue, job: Job
+) -> Generator[tuple[int, Result], None, bool]:
+    """Whether it did all. If it fails, nobody knows which case is to blame, so none is."""
+    try:
+        yield from several_at_once(host, queue)
     except SubjectError:
         host.close()
-    cli.say(
-        f"benchgate: {host.name} blocked its event loop or ended its process, so each job now "
-        "gets a process of its own. The cases that were under way are asked again."
-    )
-    dealer.give_back(*map(sorted, hands))
-    return False
+        cli.say(
+            f"benchgate: {job.name} or its scorer blocked or ended their process, so each job now "
+            "gets a process of its own. The cases that were under way are asked again."
+        )
+        return False
+    host.close(GRACE)
+    return not host.is_crowded
 
 
-def _in_its_own_process(
-    start: Callable[[], Host], dealer: Dealer, job: Job, host: Host | None, *, has_started: bool
-) -> Results:
-    """One job. Its host is replaced whenever it hangs or dies."""
+def _one_job(hosts: Hosts, queue: CaseQueue, host: Host | None, has_started: bool) -> Results:
+    """Its host is replaced whenever it hangs or dies."""
     try:
         if host:
             host.adopt()
-        while hand := dealer.take(many=True):
+        while chunk := queue.take(many=True):
             try:
-                host = host or start()
+                host = host or hosts.open()
             except BadInput as problem:
                 if not has_started:
-                    raise
+                    raise BadInput(str(problem)) from None
                 # Keep what was done. The rest is for other jobs, or stays pending.
-                dealer.give_back(hand[1:])
-                yield hand[0], Result(Status.ERROR, str(problem))
+                queue.give_back(chunk.numbers[1:], failure=chunk.failure)
+                yield chunk.numbers[0], Result(Status.ERROR, str(problem))
                 return
             has_started = True
-            if not (yield from _played(hand, host, dealer, is_a_batch=bool(job.batch))):
+            if not (yield from _through(host, chunk, queue, is_a_batch=bool(hosts.job.batch))):
                 host = None
         if host:
             host.close(GRACE)
@@ -100,47 +98,32 @@ def _in_its_own_process(
             host.close()
 
 
-def _played(
-    hand: Hand, host: Host, dealer: Dealer, *, is_a_batch: bool
+def _through(
+    host: Host, chunk: Chunk, queue: CaseQueue, *, is_a_batch: bool
 ) -> Generator[tuple[int, Result], None, bool]:
     """Whether the host lasted."""
-    unanswered = dict.fromkeys(hand)
-    host.send(hand)
+    unanswered = dict.fromkeys(chunk.numbers)
+    host.send(chunk)
     try:
         while unanswered:
-            asked = time.monotonic()
             number, result = host.result()
             del unanswered[number]
             yield number, result
         return True
     except SubjectError as error:
-        lost = Result(Status.ERROR, str(error), seconds=time.monotonic() - asked)
+        lost = host.lost(error)
     host.close()
     left = list(unanswered)
-    if is_a_batch and len(hand) > 1:
+    if isinstance(host.turn, ScorersTurn):
+        blamed = host.turn.number
+    elif is_a_batch and len(chunk.numbers) > 1:
         # Any of them may be to blame, until one fails alone.
-        dealer.give_back(left[: len(left) // 2], left[len(left) // 2 :])
+        failure = chunk.failure or failure_of(chunk.cases[0], lost.detail)
+        queue.give_back(left[: len(left) // 2], left[len(left) // 2 :], failure=failure)
+        return False
     else:
-        dealer.give_back(left[1:])
-        yield left[0], lost
+        blamed = left[0]
+    left.remove(blamed)
+    queue.give_back(left, failure=chunk.failure)
+    yield blamed, evolve(lost, values={FAILED_BATCH: chunk.failure} if chunk.failure else {})
     return False
-
-
-def _may_fork() -> bool:
-    """Windows cannot, and on macOS the system's libraries do not survive it."""
-    import multiprocessing
-
-    is_forbidden = multiprocessing.get_start_method(allow_none=True) == "spawn"
-    return sys.platform == "linux" and not is_forbidden
-
-
-def _shared_modules(hosts: Hosts) -> list[str]:
-    """What to import once for all children. A stranger's suite may hold what a fork would spoil."""
-    from importlib.metadata import distribution
-
-    job = hosts.job
-    ours = {entry.module.partition(".")[0] for entry in distribution("benchgate").entry_points}
-    parts = (type(job), type(job.suite), job.kind, type(job.monitor), type(hosts.cases))
-    modules = dict.fromkeys(part.__module__ for part in parts)
-    shared = (name for name in modules if name.partition(".")[0] in {"benchgate", *ours})
-    return ["cloudpickle", *shared]

@@ -10,7 +10,8 @@ import time
 from collections.abc import Awaitable
 from typing import Any, NoReturn
 
-from benchgate import EventLoop, SubjectError
+from benchgate import SubjectError
+from benchgate_builtin.subjects import EventLoop
 
 _LOOK_EVERY = 0.02
 # A look that comes this late was held up by code that kept the interpreter's lock.

@@ -7,21 +7,19 @@ from attrs import evolve
 
 from benchgate import (
     BadInput,
-    Endpoint,
     Job,
-    Plan,
     Policy,
-    Prices,
     Refused,
-    Run,
     Scorecard,
     Spec,
     Status,
     Verdict,
     kind_of_subject,
 )
-from benchgate.text import column_key, quoted, unknown
+from benchgate.text import column_key, unknown
 from benchgate_builtin.project import Config, texts_in
+from benchgate_builtin.runs import Plan, Run
+from benchgate_builtin.subjects import Model
 
 
 def require_columns(plan: Plan, by: Sequence[str], policy: Policy) -> None:
@@ -50,25 +48,12 @@ def require_comparable(run: Run, base: Scorecard, judge: Callable[..., Verdict])
         raise Refused(f"the baseline never ran {base.pending:,} of its cases. Finish that run.")
 
 
-def endpoints_of(job: Job) -> Iterator[Endpoint]:
-    """Those of its subject and its graders."""
-    asked = [(grader.kind, grader.spec) for grader in job.suite.graders().values()]
-    if isinstance(job.subject, Spec):
-        asked.append((job.kind, job.subject))
-    return filter(None, (kind.endpoint(spec) for kind, spec in asked))
-
-
-def require_prices(job: Job, prices: Prices) -> None:
-    """A server may answer under a longer name than it was asked by."""
-    for model in (endpoint.model for endpoint in endpoints_of(job)):
-        if not prices.of_model(model) and not any(name.startswith(model) for name in prices):
-            raise BadInput(f"max_cost cannot be held: {quoted(model)} has no price under [prices]")
-
-
 def require_known_endpoint(job: Job, policy: Config, ref: str) -> None:
     """Or a change could have any secret of CI's sent to a server of its own."""
-    endpoint = job.kind.endpoint(job.subject) if isinstance(job.subject, Spec) else None
-    if endpoint is None or endpoint[1:] in {(None, None), *_pairs_in(policy)}:
+    if not issubclass(job.kind, Model) or not isinstance(job.subject, Spec):
+        return
+    endpoint = job.kind.endpoint(job.subject)
+    if endpoint[1:] in {(None, None), *_pairs_in(policy)}:
         return
     address, key = endpoint.address or "the usual address", endpoint.key_variable
     raise Refused(
@@ -83,5 +68,6 @@ def _pairs_in(config: Config) -> Iterator[tuple[str | None, str | None]]:
             with suppress(BadInput):
                 if found := kind_of_subject(text):
                     kind, target = found
-                    if endpoint := kind.endpoint(Spec(target, config.path.parent, 1)):
+                    if issubclass(kind, Model):
+                        endpoint = kind.endpoint(Spec(target, config.path.parent, 1))
                         yield endpoint.address, endpoint.key_variable

@@ -1,14 +1,21 @@
 """Read a gate's cases from the policy, from the change and from main."""
 
+import runpy
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from attrs import evolve, frozen
 
-from benchgate import BadInput, Case, Change, Job, Plan, Spec, Suite, blamed_on, plugins
+from benchgate import BadInput, Case, Change, Spec, Suite, blamed_on, plugins
 from benchgate.text import count
+from benchgate_builtin.git import Checkout, Imports, sparing_benchgate
 from benchgate_builtin.project import Gate, Project, Version
+from benchgate_builtin.runs import Plan
+from benchgate_builtin.runs.scoring.job import RunJob
+from benchgate_builtin.subjects import StoredAnswers
 
-from ._apart import suite_at
 from ._union import united
 
 
@@ -22,10 +29,11 @@ class Cases:
     change: Change | None = None
     notes: tuple[str, ...] = ()
 
-    def addressed(self, job: Job, side: Plan) -> Job:
+    def addressed(self, job: RunJob, side: Plan) -> RunJob:
         """Stored answers go by the ids of their own commit, where one may name another case."""
-        if self.change is None or not (isinstance(job.subject, Spec) and job.name[:5] == "file:"):
+        if self.change is None or not issubclass(job.kind, StoredAnswers):
             return job
+        assert isinstance(job.subject, Spec)
 
         def asked(case: Case, digest: str) -> str:
             return self.plan.suite.input_digest(case) or digest
@@ -89,6 +97,23 @@ def _mains(main: Version, kind: type[Suite]) -> Plan | None:
     if source and not source.exists():
         return None
     if source is None and main.plugins:
-        with suite_at(main.clone, main.root, main.plugins, gate.suite) as then:
+        with _suite_at(main.clone, main.root, main.plugins, gate.suite) as then:
             return Plan.of(then or kind, None, gate.run, main.root)
     return Plan.of(kind, source, gate.run, main.root)
+
+
+@contextmanager
+def _suite_at(
+    clone: Checkout, root: Path, files: Sequence[str], name: str
+) -> Iterator[type[Suite] | None]:
+    """The suite of this name among another commit's local plugins, with that commit's imports."""
+    path = list(sys.path)
+    try:
+        with Imports(sparing_benchgate(clone.imports(root))):
+            plugins = [runpy.run_path(str(clone.there(root / file))) for file in files]
+            suites = (
+                suite for plugin in plugins for suite in plugin.get("benchgate_suites", list)()
+            )
+            yield next((suite for suite in suites if suite.name == name), None)
+    finally:
+        sys.path[:] = path

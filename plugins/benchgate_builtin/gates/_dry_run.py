@@ -12,8 +12,9 @@ from attrs import asdict, evolve, frozen
 
 from benchgate import BadInput, Case, Prices, Reply, Spec, Subject, Usage, stored_at
 from benchgate.text import count, figure
-from benchgate_builtin.runs.cache.recall import Recall
-from benchgate_builtin.runs.kept import KeptRun
+from benchgate_builtin.runs.cache.reader import CacheReader
+from benchgate_builtin.runs.run import Run
+from benchgate_builtin.subjects import Model, StoredAnswers
 
 T = TypeVar("T")
 _LETTERS_A_TOKEN = 4
@@ -40,7 +41,7 @@ class _Missed(BaseException):
 class _Rehearsal:
     """An `Ask` that answers only from the cache, and counts what is not there."""
 
-    def __init__(self, recall: Recall, case: Case, goes_on: bool) -> None:
+    def __init__(self, recall: CacheReader, case: Case, goes_on: bool) -> None:
         self._recall, self._case, self._goes_on = recall, case, goes_on
         self.replayed: set[str | None] = set()
 
@@ -62,17 +63,17 @@ class _Rehearsal:
         return reply
 
 
-def forecasts(side: str, run: KeptRun, prices: Prices, earlier: Path) -> Iterator[Forecast]:
+def forecasts(side: str, run: Run, prices: Prices, earlier: Path) -> Iterator[Forecast]:
     """`earlier` is where this side's last scorecard may be, whose usage is the best guide."""
     job, replayed, cases = run.job, _replayed(run), run.plan.cases
     spec = job.subject if isinstance(job.subject, Spec) else None
-    calls = len(run.slots) - replayed[None] if job.kind.is_timed else 0
+    calls = 0 if issubclass(job.kind, StoredAnswers) else len(run.cases) - replayed[None]
     answers, grades = _usage_in(earlier)
     guess = _guess(job.kind, spec, cases) if spec else None
     yield Forecast(side, calls, replayed[None], *_cost(calls, answers, guess, prices))
     for name, grader in job.suite.graders().items():
         if grader.is_cached:
-            calls = len(run.slots) - replayed[name]
+            calls = len(run.cases) - replayed[name]
             guess = _guess(grader.kind, grader.spec, cases)
             if guess:
                 guess = evolve(guess, input_tokens=guess.input_tokens + _TOKENS_A_REPLY)
@@ -80,20 +81,18 @@ def forecasts(side: str, run: KeptRun, prices: Prices, earlier: Path) -> Iterato
             yield Forecast(f"{side}'s judge of {name}", calls, replayed[name], *cost)
 
 
-def _replayed(run: KeptRun) -> Counter[str | None]:
+def _replayed(run: Run) -> Counter[str | None]:
     replayed: Counter[str | None] = Counter()
     suite = run.job.suite
-    if run.keeper is None or suite.keeps_time:
+    if run.cache is None or suite.keeps_time:
         return replayed
-    with closing(Recall(run.keeper.terms, run.job)) as recall:
-        for case in run.plan.cases:
-            for repeat in range(run.plan.repeats):
-                case_now = evolve(case, repeat=repeat)
-                rehearsal = _Rehearsal(recall, case_now, goes_on=bool(suite.graders()))
-                with suppress(_Missed, Exception):
-                    suite.score(case_now, rehearsal)
-                replayed.update(rehearsal.replayed)
-                recall.news()
+    with closing(CacheReader(run.cache.terms, run.job)) as recall:
+        for case in run.cases:
+            rehearsal = _Rehearsal(recall, case, goes_on=bool(suite.graders()))
+            with suppress(_Missed, Exception):
+                suite.score(case, rehearsal)
+            replayed.update(rehearsal.replayed)
+            recall.news()
     return replayed
 
 
@@ -108,8 +107,9 @@ def _usage_in(card: Path) -> tuple[list[Usage], list[Usage]]:
 
 def _guess(kind: type[Subject], spec: Spec, cases: Sequence[Case]) -> Usage | None:
     """A remote model's usage on a case, by the length of what is sent."""
-    if (endpoint := kind.endpoint(spec)) is None:
+    if not issubclass(kind, Model):
         return None
+    endpoint = kind.endpoint(spec)
     request, sample = kind.requests(spec), cases[:: max(len(cases) // 200, 1)]
     sent = (json.dumps(request(case, (_as_text(case),)), ensure_ascii=False) for case in sample)
     return Usage(round(fmean(map(len, sent)) / _LETTERS_A_TOKEN), _TOKENS_A_REPLY, endpoint.model)

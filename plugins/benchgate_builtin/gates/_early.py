@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
 
-from benchgate import Answer, Plan, Run, Verdict, cli, units_of
+from benchgate import Answer, Case, Verdict, cli, units_of
 from benchgate.stats import drawn
+from benchgate_builtin.runs import Plan, Run
 
 # A look costs in proportion to the plan. All that are due cost as much as judging so many cases.
 _DUE_WORK = 20_000
@@ -18,9 +19,9 @@ _SPARE_SHARE = 0.1
 class _Looks:
     """When to judge. Few looks are lost on a slow subject, and little time on a quick one."""
 
-    def __init__(self, judge: Callable[[], Verdict], units: int, slots: int) -> None:
+    def __init__(self, judge: Callable[[], Verdict], units: int, outcomes: int) -> None:
         self._judge = judge
-        looks = max(_DUE_WORK // slots, _FEWEST_DUE)
+        looks = max(_DUE_WORK // outcomes, _FEWEST_DUE)
         self._growth = max(units / _FIRST_DUE, 1) ** (1 / looks)
         self._due: float = _FIRST_DUE if looks < units else 1
         self._spare_from = time.monotonic() + 1
@@ -43,11 +44,14 @@ def until_it_fails(
     seed: int,
     progress: Callable[[int, int], None] | None,
 ) -> None:
-    slots: defaultdict[str, list[int]] = defaultdict(list)
-    for number, name in enumerate(units_of(plan.cases, plan.digests)):
-        slots[name] += range(number * plan.repeats, (number + 1) * plan.repeats)
-    units = [slots[name] for name in drawn(slots, seed)]
-    order = [slot for unit in units for slot in unit]
+    unit_of = dict(
+        zip((case.id for case in plan.cases), units_of(plan.cases, plan.digests), strict=True)
+    )
+    by_unit: defaultdict[str, list[Case]] = defaultdict(list)
+    for case in next(iter(runs)).cases:
+        by_unit[unit_of[case.id]].append(case)
+    units = [by_unit[name] for name in drawn(by_unit, seed)]
+    order = [case for unit in units for case in unit]
     looks = _Looks(judge, len(units), len(order))
     for run in runs:
         run.provenance["order"] = seed
@@ -55,7 +59,7 @@ def until_it_fails(
         steps = [stack.enter_context(closing(run.steps(order))) for run in runs]
         for done, unit in enumerate(units, 1):
             for run, step in zip(runs, steps, strict=True):
-                while not all(map(run.is_done, unit)):
+                while run.results.due(unit):
                     if next(step, None) is None:
                         return
             if progress:

@@ -1,6 +1,6 @@
 """One gate: checked before anything runs, then run and judged."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from itertools import chain
@@ -16,7 +16,6 @@ from benchgate import (
     Check,
     CostRule,
     FatalError,
-    Job,
     Policy,
     Refused,
     Scorecard,
@@ -27,28 +26,26 @@ from benchgate import (
     judge,
     write_text,
 )
-from benchgate_builtin.git import checkout, is_tracked, merge_base
+from benchgate_builtin.git import checkout, merge_base
 from benchgate_builtin.project import Project, Version
 from benchgate_builtin.runs import files_in
-from benchgate_builtin.runs.budget import Budget, Overspent
-from benchgate_builtin.runs.kept import KeptRun, start_over_if_finished
+from benchgate_builtin.runs.budget import Budget, Overspent, require_prices
+from benchgate_builtin.runs.run import Progress, Run, start_over_if_finished
+from benchgate_builtin.runs.scoring.job import RunJob
 
-from ._apart import JobApart
-from ._before import require_columns, require_comparable, require_prices
+from ._before import require_columns, require_comparable
 from ._cases import read_cases
 from ._early import until_it_fails
 from ._options import Options
 from ._sides import Sides
 
 if TYPE_CHECKING:
-    from benchgate_builtin.runs.cache.keeper import Caching
+    from benchgate_builtin.runs.cache.writer import Caching
 
     from ._dry_run import Forecast
 
-Progress = Callable[[int, int], None]
 
-
-def _start_together(runs: Mapping[str, KeptRun]) -> None:
+def _start_together(runs: Mapping[str, Run]) -> None:
     """A baseline that never began beside this challenger must not resume an earlier gate's."""
     start_over_if_finished(runs.values())
     if baseline := runs.get("baseline"):
@@ -97,7 +94,7 @@ class Match:
         self._forecasts = self._forecast()
         self._sides = Sides(project, self.name, self._own, self._main, self._cases)
         for job in (self._sides.challenger, self._sides.baseline):
-            if self._gate.max_cost and isinstance(job, Job):
+            if self._gate.max_cost and isinstance(job, RunJob):
                 require_prices(job, project.prices)
         self._notes += self._sides.past.notes if self._sides.past else []
         if self._sides.share_answers:
@@ -221,7 +218,7 @@ class Match:
             each = (forecasts(side, runs[side], prices, kept / f"{side}.json") for side in sides)
             return list(chain.from_iterable(each))
 
-    def _finish(self, run: KeptRun, advance: Progress | None) -> None:
+    def _finish(self, run: Run, advance: Progress | None) -> None:
         try:
             run.finish(advance)
         except BadInput as error:
@@ -251,12 +248,12 @@ class Match:
                 # Also if it could not start, of which a leak may be the true cause.
                 past.leaks.check()
 
-    def _runs(self, options: Options) -> dict[str, KeptRun]:
+    def _runs(self, options: Options) -> dict[str, Run]:
         limit = self._gate.max_cost
         budget = Budget(limit, self._project.prices) if limit else None
         run_of = partial(self._run, options=options, budget=budget)
         runs = {"challenger": run_of(self._sides.challenger, None)}
-        if isinstance(job := self._sides.baseline, Job):
+        if isinstance(job := self._sides.baseline, RunJob):
             runs["baseline"] = run = run_of(job, self._main)
             if self._main and self._main.clone:
                 commit = self._main.clone.commit
@@ -268,23 +265,23 @@ class Match:
         return runs
 
     def _run(
-        self, job: Job, main: Version | None, options: Options, budget: Budget | None
-    ) -> KeptRun:
+        self, job: RunJob, main: Version | None, options: Options, budget: Budget | None
+    ) -> Run:
         """`main` is given for a side that runs in a clone of it."""
         jobs = self._gate.jobs if options.jobs is None else options.jobs
         # This process, or a dask worker, has one commit's modules and variables.
         has_own = job.is_imported and isinstance(job.subject, Spec) and job.subject.env
-        is_bound = isinstance(job, JobApart) or (has_own and options.executor != "dask")
+        is_bound = job.suite_imports is not None or (has_own and options.executor != "dask")
         executor = None if is_bound else options.executor
         keeps = self._gate.keep_answers
         job = evolve(job, keeps_answers=job.suite.keeps_answers if keeps is None else keeps)
         caching = self._caching(job, main, options) if self._gate.cache else None
-        return KeptRun(
+        return Run(
             self._cases.plan, job, jobs=jobs, executor=executor, caching=caching, budget=budget
         )
 
-    def _caching(self, job: Job, main: Version | None, options: Options) -> "Caching":
-        from benchgate_builtin.runs.cache.keeper import Caching
+    def _caching(self, job: RunJob, main: Version | None, options: Options) -> "Caching":
+        from benchgate_builtin.runs.cache.writer import Caching
 
         caching = Caching(
             self._cache(),
@@ -303,10 +300,4 @@ class Match:
     def _cache(self) -> Path:
         from benchgate_builtin.runs.cache.store import path_in
 
-        folder = self._project.kept(self.name).parent
-        path = path_in(folder)
-        if is_tracked(path) or (folder.is_symlink() and is_tracked(folder)):
-            raise BadInput(
-                f"{path}: is committed, and so could hold any answers; remove it from git"
-            )
-        return path
+        return path_in(self._project.kept(self.name).parent)

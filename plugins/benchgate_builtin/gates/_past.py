@@ -9,11 +9,13 @@ from pathlib import Path
 
 from attrs import evolve
 
-from benchgate import BadInput, Job, Refused, Spec
+from benchgate import BadInput, Refused, Spec
 from benchgate_builtin.git import Checkout, installed_from
 from benchgate_builtin.project import Version
-from benchgate_builtin.runs import Identity, files_in, files_matching
-from benchgate_builtin.subjects import PythonName
+from benchgate_builtin.runs import files_in, files_matching
+from benchgate_builtin.runs.identity.record import Identity
+from benchgate_builtin.runs.scoring.job import RunJob
+from benchgate_builtin.subjects import Model, PythonName, StoredAnswers
 
 from ._cases import Cases
 from ._committed import committed_command
@@ -39,8 +41,9 @@ class Past:
         plan = evolve(cases.mains, suite=cases.plan.suite, root=main.root)
         job = plan.job(main.gate.challenger, timeout)
         job = evolve(job, depends=main.gate.depends, batch=main.gate.batch)
-        runs_code = isinstance(job.subject, Spec) and not job.kind.needs_prompt
-        runs_code = runs_code and not job.name.startswith("file:")
+        runs_code = isinstance(job.subject, Spec) and not issubclass(
+            job.kind, Model | StoredAnswers
+        )
         pins = moved_pins(self._clone) if runs_code else {}
         self.moved_pins = tuple(sorted(map(str, pins.values())))
         if runs_code or main.gate.setup:
@@ -69,7 +72,7 @@ class Past:
                     "gate's `setup` build it, or copy it from $BENCHGATE_CHANGE."
                 )
 
-    def _in_the_clone(self, job: Job) -> Job:
+    def _in_the_clone(self, job: RunJob) -> RunJob:
         if not isinstance(spec := job.subject, Spec):
             return job
         env = self._clone.environment(self._root, self._built.libraries)
@@ -87,7 +90,7 @@ class Past:
         kind = job.name.removesuffix(spec.target)
         return evolve(job, name=kind + target, subject=evolve(spec, target=target, env=env))
 
-    def _target(self, job: Job, target: str, env: Mapping[str, str]) -> str | None:
+    def _target(self, job: RunJob, target: str, env: Mapping[str, str]) -> str | None:
         clone, root = self._clone, self._root
         if job.is_imported:
             self._require_our_python()
@@ -96,10 +99,10 @@ class Past:
                 return target if self._is_mains(_imported(name.module, env)) else None
             file = clone.there(root / name.module)
             return f"{file}:{name.attribute}" if clone.holds(file) else None
-        if job.name.startswith("file:"):
+        if issubclass(job.kind, StoredAnswers):
             file = clone.there(root / target)
             return str(file) if clone.holds(file) else None
-        if job.kind.needs_prompt:
+        if issubclass(job.kind, Model):
             line = clone.redirected(target)
             return line if all(map(clone.holds, self._files_of(line))) else None
         line = clone.command(target, clone.here(root))
@@ -130,7 +133,7 @@ class Past:
                     f"{self._clone.commit[:10]} lacks. Have the gate's `setup` build or fetch it."
                 )
 
-    def _require_nothing_shared(self, job: Job, pins: Mapping[str, MovedPin]) -> None:
+    def _require_nothing_shared(self, job: RunJob, pins: Mapping[str, MovedPin]) -> None:
         """In a jail nothing is redirected or watched, so go by what the code could import."""
         if self._built.folders and not job.is_imported:
             return

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from attrs import evolve
 
-from benchgate import BadInput, Function, Job, Refused, Scorecard, Spec, cli, load
+from benchgate import BadInput, Refused, Scorecard, Spec, cli, kind_of_subject, load
 from benchgate_builtin.git import Redirect, sparing_benchgate, stale_folders
 from benchgate_builtin.project import Project, Version
+from benchgate_builtin.runs.scoring.job import RunJob
+from benchgate_builtin.subjects import Model, StoredAnswers
 
-from ._apart import JobApart
 from ._before import require_known_endpoint
 from ._cases import Cases
 from ._past import Past
@@ -32,7 +33,7 @@ class Sides:
         clones = [project.pinned, main.clone if main else None]
         self._clones = [clone for clone in clones if clone]
         self.past: Past | None = None
-        self.baseline: Job | Scorecard | None = None
+        self.baseline: RunJob | Scorecard | None = None
         challenger = self._job(own.gate.challenger)
         challenger = evolve(challenger, depends=own.gate.depends, batch=own.gate.batch)
         for earlier in {gate.challenger, (main or own).gate.challenger}:
@@ -55,17 +56,17 @@ class Sides:
         requests = {_request(side) for side in (self.challenger, self.baseline)}
         return len(requests) == 1 and None not in requests
 
-    def _job(self, subject: str) -> Job:
+    def _job(self, subject: str) -> RunJob:
         # A model is told of the labels that its own commit has.
         return evolve(self._cases.plan, cases=self._cases.own.cases).job(
             subject, self._gate.timeout
         )
 
-    def _require_a_subject(self, job: Job, earlier: str) -> None:
+    def _require_a_subject(self, job: RunJob, earlier: str) -> None:
         """Naming the suite's reference, or a file of right answers, would pass any gate."""
         if job.name == earlier:
             return
-        is_stored = job.name.startswith("file:") and not earlier.startswith("file:")
+        is_stored = issubclass(job.kind, StoredAnswers) and not _names_stored_answers(earlier)
         if is_stored or not isinstance(job.subject, Spec):
             kind = "a file of answers" if is_stored else "a built-in subject"
             raise Refused(
@@ -73,7 +74,7 @@ class Sides:
                 "and says nothing of the change. Name what it would ship."
             )
 
-    def _other(self, baseline: str) -> Job | Scorecard:
+    def _other(self, baseline: str) -> RunJob | Scorecard:
         root, policys = self._project.root, self._project.config.path.parent
         # What is committed is part of the policy; what CI downloads or makes cannot be.
         is_file = os.access(root / baseline, os.F_OK) or _FILE_NAME.fullmatch(baseline)
@@ -87,13 +88,13 @@ class Sides:
         job = self._job(baseline)
         if job.can_batch:
             job = evolve(job, batch=self._gate.batch)
-        if isinstance(spec := job.subject, Spec) and baseline.startswith("file:"):
+        if isinstance(spec := job.subject, Spec) and issubclass(job.kind, StoredAnswers):
             if (policys / spec.target).exists():
                 job = evolve(job, subject=evolve(spec, root=policys.absolute()))
             return _opened(job)
         return _opened(self._in_the_change(job))
 
-    def _in_the_change(self, job: Job) -> Job:
+    def _in_the_change(self, job: RunJob) -> RunJob:
         if not self._clones or not isinstance(spec := job.subject, Spec):
             return job
         tree, root = self._clones[0].tree, self._own.root.resolve()
@@ -102,7 +103,7 @@ class Sides:
             job = evolve(job, subject=evolve(spec, env={"PYTHONPATH": path}))
         return self._placed(job, Redirect(str(tree), []))
 
-    def _placed(self, job: Job, imports: Redirect) -> Job:
+    def _placed(self, job: RunJob, imports: Redirect) -> RunJob:
         """Tell the job of the other copies, and give both sides the same local suite."""
         tops = self._tops()
         imports.others = [str(top) for top in tops if str(top) != imports.home]
@@ -112,9 +113,9 @@ class Sides:
         suites = self._suites_imports(job)
         if suites is None or suites.home == imports.home or job.suite.keeps_time:
             return job
-        return JobApart.of(job, suites, sparing_benchgate(imports))
+        return evolve(job, suite_imports=suites, subject_imports=sparing_benchgate(imports))
 
-    def _suites_imports(self, job: Job) -> Redirect | None:
+    def _suites_imports(self, job: RunJob) -> Redirect | None:
         """None if the suite takes nothing from the project."""
         tree, root = self._clones[0].tree, self._project.root.resolve()
         imports = self._project.imports
@@ -136,16 +137,20 @@ class Sides:
         return [self._clones[0].tree, *(clone.copy for clone in self._clones)]
 
 
-def _request(side: Job | Scorecard | None) -> str | None:
-    if isinstance(side, Job) and isinstance(side.subject, Spec):
+def _names_stored_answers(spec: str) -> bool:
+    found = kind_of_subject(spec)
+    return found is not None and issubclass(found[0], StoredAnswers)
+
+
+def _request(side: RunJob | Scorecard | None) -> str | None:
+    if isinstance(side, RunJob) and issubclass(side.kind, Model) and isinstance(side.subject, Spec):
         return side.kind.request(side.subject)
     return None
 
 
-def _opened(job: Job) -> Job:
+def _opened(job: RunJob) -> RunJob:
     """Opening finds a missing program or file. Python code may be slow to load, so it waits."""
-    graders = job.suite.graders().values()
-    if not job.is_imported and not any(issubclass(each.kind, Function) for each in graders):
+    if not job.is_imported and not job.has_python_graders:
         with job.open():
             pass
     return job

@@ -6,7 +6,8 @@ from itertools import chain
 
 from attrs import define, evolve, field
 
-from benchgate import Case, Change, Plan
+from benchgate import Case, Change
+from benchgate_builtin.runs import Plan
 
 Listed = tuple[Case, str]
 

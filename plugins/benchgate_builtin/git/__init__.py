@@ -4,6 +4,7 @@ from ._checkout import Checkout, checkout
 from ._git import commit_of, git, git_list, merge_base
 from ._imports import Imports, sparing_benchgate
 from ._installed import installed_from, stale_folders
+from ._scratch import remove_abandoned_clones
 from ._state import edited_files, is_tracked, state_of, tracked_digest, untracked_files
 from .redirect.benchgate_redirect import Redirect, is_environment
 
@@ -20,6 +21,7 @@ __all__ = [
     "is_environment",
     "is_tracked",
     "merge_base",
+    "remove_abandoned_clones",
     "sparing_benchgate",
     "stale_folders",
     "state_of",

@@ -16,6 +16,7 @@ from benchgate.text import words_of
 from ._clone import clone
 from ._git import commit_of, git, git_list, top_of
 from ._installed import source_folders
+from ._scratch import scratch_folder
 from .redirect.benchgate_redirect import Redirect
 
 # What such a variable names is the machine's, though CI often keeps it in the working tree.
@@ -182,12 +183,10 @@ def _exists(place: str | Path) -> bool:
 @contextmanager
 def checkout(commit: str, folder: Path = Path()) -> Iterator[Checkout]:
     """The user's repository never learns of it. Raises `Refused` unless it is whole."""
-    import tempfile
-
     tree = top_of(folder)
-    with tempfile.TemporaryDirectory(prefix="benchgate-", ignore_cleanup_errors=True) as scratch:
+    with scratch_folder() as scratch:
         # Under the same name, since a project may import itself by that of its folder.
-        made = Checkout(commit, tree, Path(scratch).resolve() / "clone" / tree.name)
+        made = Checkout(commit, tree, scratch / "clone" / tree.name)
         clone(tree, commit, made.copy)
         made.redirect_links()
         yield made

@@ -1,6 +1,7 @@
 """Child processes that can be timed out and cancelled, and that never outlive us."""
 
-from ._child import CANCELLED, Cancellation, Child
+from ._child import CANCELLED, Cancellation, Child, TimedOut
+from ._family import Family
 from ._relay import relay
 from ._start import GRACE, child_of, split_command
 from ._trees import IS_POSIX
@@ -11,6 +12,8 @@ __all__ = [
     "IS_POSIX",
     "Cancellation",
     "Child",
+    "Family",
+    "TimedOut",
     "child_of",
     "relay",
     "split_command",

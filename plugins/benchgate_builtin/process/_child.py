@@ -8,29 +8,27 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
+from io import RawIOBase
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, Protocol
+from typing import Any, cast
 
 from benchgate import SubjectError
 
 from . import _guardian
+from ._family import Family
 from ._pipes import Outbox, read_in_background
 from ._relay import relay
 from ._trees import kill_tree
 
 
-class Process(Protocol):
-    """As much of `subprocess.Popen` as `Child` uses."""
+class TimedOut(SubjectError):
+    """A child did not answer in time."""
 
-    pid: int
-    stdin: Any
-    stdout: Any
-    stderr: Any
-
-    def poll(self) -> int | None: ...
-
-    def wait(self, timeout: float | None = None) -> int: ...
+    def __init__(self, timeout: float) -> None:
+        super().__init__(
+            f"timed out after {timeout:g} s; does it need longer, or not flush its output?"
+        )
 
 
 class Cancellation:
@@ -67,16 +65,26 @@ class Child:
         *,
         keep_stderr: bool = False,
         env: Mapping[str, str] | None = None,
-        forked: Process | None = None,
+        family: Family | None = None,
     ) -> None:
-        """Start `argv`, or else take over a process that has been `forked`."""
         self._cancellation = CANCELLED.get() or Cancellation()
-        if not forked:
-            self._stop_if_cancelled()
-        self._process: Process = forked or _started(argv, cwd, env, keep_stderr)
-        _guardian.guard(self._process.pid)
+        self._stop_if_cancelled()
+        self._process: subprocess.Popen[Any] = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=env,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if keep_stderr else relay().descriptor,
+            preexec_fn=family.join if family else None,
+            **_guardian.APART,
+        )
         self.pid = self._process.pid
-        self._input = Outbox(self._process.stdin)
+        _guardian.guard("tree", self.pid)
+        self._input = Outbox(cast(RawIOBase, self._process.stdin))
+        # The most bytes of output that may be unread.
+        self.limit: float = OUTPUT_LIMIT
         self._ended = self._closed = False
         self._is_heard = True
         # Set it while many lines are due. To be woken for each costs more than to write it.
@@ -87,7 +95,8 @@ class Child:
         self.stderr = b""
         self._chunks: SimpleQueue[tuple[object, bytes]] = SimpleQueue()
         self._room = threading.Semaphore(_CHUNKS_AHEAD)
-        self._open_pipes = {self._process.stdout, self._process.stderr} - {None}
+        self._open_pipes: set[Any] = {self._process.stdout, self._process.stderr}
+        self._open_pipes.discard(None)
         for pipe in self._open_pipes:
             read_in_background(pipe, partial(self._deliver, pipe))
         self._cancellation.children.add(self)
@@ -130,7 +139,7 @@ class Child:
         try:
             code = self._process.wait(max(deadline - time.monotonic(), 0))
         except subprocess.TimeoutExpired:
-            raise _timed_out(timeout) from None
+            raise TimedOut(timeout) from None
         self._stop_if_cancelled()
         self._receive_the_rest()
         if code < 0:
@@ -151,7 +160,7 @@ class Child:
             self.kill()
             self._is_heard = False
             self._room.release(_CHUNKS_AHEAD)
-            _guardian.release(self.pid)
+            _guardian.release("tree", self.pid)
             self._process.wait()
             if self._process.stderr is None:
                 relay().flush()
@@ -175,7 +184,7 @@ class Child:
         while not enough() and not self._ended:
             self._stop_if_cancelled()
             if (left := deadline - time.monotonic()) <= 0:
-                raise _timed_out(timeout)
+                raise TimedOut(timeout)
             if not self._receive(min(left, _PATIENCE)) and self._process.poll() is not None:
                 self._receive_the_rest()
         # A child that we killed has made no error of its own.
@@ -202,7 +211,7 @@ class Child:
             self.stderr = (self.stderr + data)[-_STDERR_KEPT:]
         else:
             self._output += data
-            if len(self._output) > OUTPUT_LIMIT:
+            if len(self._output) > self.limit:
                 raise SubjectError("the answer is over the limit of 64 MiB")
         return True
 
@@ -214,27 +223,6 @@ class Child:
         while self._open_pipes and (left := deadline - time.monotonic()) > 0:
             self._receive(left)
         self._ended = True
-
-
-def _started(
-    argv: Sequence[str], cwd: Path, env: Mapping[str, str] | None, keep_stderr: bool
-) -> Process:
-    return subprocess.Popen(
-        argv,
-        cwd=cwd,
-        env=env,
-        bufsize=0,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE if keep_stderr else relay().descriptor,
-        **_guardian.APART,
-    )
-
-
-def _timed_out(timeout: float) -> SubjectError:
-    return SubjectError(
-        f"timed out after {timeout:g} s; does it need longer, or not flush its output?"
-    )
 
 
 def _how_it_ended(code: int) -> str:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from . import _trees
 
@@ -19,12 +19,12 @@ _lock = threading.Lock()
 _guardians: dict[int, subprocess.Popen[bytes]] = {}
 
 
-def guard(group: int) -> None:
-    _tell(f"add {group}\n")
+def guard(kind: Literal["tree", "mark"], number: int) -> None:
+    _tell(f"add {kind} {number}\n")
 
 
-def release(group: int) -> None:
-    _tell(f"remove {group}\n")
+def release(kind: Literal["tree", "mark"], number: int) -> None:
+    _tell(f"remove {kind} {number}\n")
 
 
 def _tell(line: str) -> None:
@@ -47,6 +47,8 @@ def _started() -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
+        # It must not be killed with the family of the process that it guards.
+        preexec_fn=_trees.marking(),
         **APART,
     )
     atexit.register(_dismiss, guardian)

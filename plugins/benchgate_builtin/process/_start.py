@@ -9,6 +9,7 @@ from benchgate import BadInput, Spec
 from benchgate.text import quoted, words_of
 
 from ._child import Child
+from ._family import Family
 from ._trees import IS_POSIX
 
 # The seconds that a child gets to end by itself, once its work is done.
@@ -36,6 +37,6 @@ def split_command(command: str, root: Path, path: str | None = None) -> list[str
     return argv if IS_POSIX else [str(Path(program).absolute()), *argv[1:]]
 
 
-def child_of(argv: list[str], spec: Spec, *, keep_stderr: bool = False) -> Child:
+def child_of(argv: list[str], spec: Spec, family: Family, *, keep_stderr: bool = False) -> Child:
     env = {**os.environ, **spec.env} if spec.env else None
-    return Child(argv, spec.root, keep_stderr=keep_stderr, env=env)
+    return Child(argv, spec.root, keep_stderr=keep_stderr, env=env, family=family)

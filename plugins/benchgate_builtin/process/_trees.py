@@ -1,11 +1,22 @@
-"""Kill a process with all that it started. As a script, this is the guardian."""
+"""Kill a process with all that it started. As a script, this is the guardian.
+
+A daemon leaves its process group and its parent, and often rewrites its environment. What it keeps
+is its resource limits. So on Linux a family of processes is marked by a number of its own in
+RLIMIT_LOCKS, a limit that the kernel has ignored since version 2.4.25.
+"""
 
 import os
 import signal
 import sys
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 IS_POSIX = hasattr(os, "killpg")
+_CAN_MARK = IS_POSIX and sys.platform == "linux"
+_RLIMIT_LOCKS = 10
+_UNLIMITED = -1
 
 
 def kill_tree(pid: int) -> None:
@@ -23,18 +34,51 @@ def kill_tree(pid: int) -> None:
                 process.kill()
 
 
+def marking(mark: int = _UNLIMITED) -> Callable[[], None] | None:
+    """A `preexec_fn` that gives a child this mark, or by default none."""
+    if not _CAN_MARK:
+        return None
+    import resource
+
+    _, hard = resource.getrlimit(_RLIMIT_LOCKS)
+    if hard != _UNLIMITED:
+        return None
+    return partial(resource.setrlimit, _RLIMIT_LOCKS, (mark, hard))
+
+
+def kill_marked(mark: int) -> None:
+    """One may start another meanwhile, so this looks until it finds no more."""
+    killed: set[int] = set()
+    while _CAN_MARK and (found := set(_marked(mark)) - killed):
+        for pid in found:
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, signal.SIGKILL)
+        killed |= found
+
+
+def _marked(mark: int) -> Iterator[int]:
+    import resource
+
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            soft, _ = resource.prlimit(int(folder.name), _RLIMIT_LOCKS)
+            if soft == mark:
+                yield int(folder.name)
+
+
 def _guard() -> None:
-    """Keep a list of process trees, and kill them when the input closes."""
+    """Keep a list of process trees and of marks, and kill them when the input closes."""
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.SIG_IGN)
-    trees = set()
-    for verb, pid in map(str.split, sys.stdin):
+    guarded = set()
+    for verb, kind, number in map(str.split, sys.stdin):
         if verb == "add":
-            trees.add(int(pid))
+            guarded.add((kind, int(number)))
         else:
-            trees.discard(int(pid))
-    for tree in trees:
-        kill_tree(tree)
+            guarded.discard((kind, int(number)))
+    killers = {"tree": kill_tree, "mark": kill_marked}
+    for kind, target in guarded:
+        killers[kind](target)
 
 
 if __name__ == "__main__":

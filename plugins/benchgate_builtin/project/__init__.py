@@ -7,7 +7,7 @@ import lazy_loader
 if TYPE_CHECKING:
     from ._config import Config, Gate, config_option, read_config, texts_in
     from ._policy import Project, Version, open_project, policy_option
-    from ._prices import prices_for
+    from ._prices import prices_for, project_prices
 
 __all__ = [
     "Config",
@@ -18,6 +18,7 @@ __all__ = [
     "open_project",
     "policy_option",
     "prices_for",
+    "project_prices",
     "read_config",
     "texts_in",
 ]
@@ -26,6 +27,6 @@ __getattr__, _, _ = lazy_loader.attach(
     submod_attrs={
         "_config": ["Config", "Gate", "config_option", "read_config", "texts_in"],
         "_policy": ["Project", "Version", "open_project", "policy_option"],
-        "_prices": ["prices_for"],
+        "_prices": ["prices_for", "project_prices"],
     },
 )

@@ -8,10 +8,16 @@ from benchgate import BadInput, Prices, Scorecard, blamed_on, config_in, find_co
 
 
 def prices_for(cards: Iterable[Scorecard]) -> Prices:
+    """The project's, if these cards have anything to price."""
+    has_a_bill = any(card.models or card.cost_names for card in cards)
+    return project_prices() if has_a_bill else Prices()
+
+
+def project_prices() -> Prices:
     """For a command that has no gate. A mistake elsewhere in the file is not its concern."""
     path, tables = None, None
     with suppress(BadInput):
-        if any(card.models or card.cost_names for card in cards) and (path := find_config()):
+        if path := find_config():
             tables = config_in(path).get("prices")
     with blamed_on(path):
         return prices_in(tables or {})

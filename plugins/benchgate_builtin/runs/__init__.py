@@ -1,4 +1,4 @@
-"""Long runs: their identity, their journal, `plan` before one, and `merge` after its shards."""
+"""The one runner. It scores a subject on a suite's cases, and can resume, cache and limit that."""
 
 from typing import TYPE_CHECKING
 
@@ -7,29 +7,41 @@ import lazy_loader
 from benchgate import Lazy, hookimpl
 
 if TYPE_CHECKING:
-    from ._identity import Identity
-    from ._sources import files_in, files_matching
-    from ._suite_code import code_conditions
+    from benchgate import Scorecard
+    from benchgate._hooks.runner import RunRequest, SuiteCheck
 
-__all__ = ["Identity", "code_conditions", "files_in", "files_matching"]
+    from .budget import endpoints_of
+    from .identity.files import files_in, files_matching
+    from .plan import Plan
+    from .run import Run
+
+__all__ = ["Plan", "Run", "endpoints_of", "files_in", "files_matching"]
 __getattr__, _, _ = lazy_loader.attach(
     __name__,
     submod_attrs={
-        "_identity": ["Identity"],
-        "_sources": ["files_in", "files_matching"],
-        "_suite_code": ["code_conditions"],
+        "budget": ["endpoints_of"],
+        "identity.files": ["files_in", "files_matching"],
+        "plan": ["Plan"],
+        "run": ["Run"],
     },
 )
 
 
 @hookimpl
-def benchgate_recorders() -> list[Lazy]:
-    return [Lazy("project", "._recorders:Project")]
+def benchgate_run(request: "RunRequest") -> "Scorecard":
+    from .request import CommandOptions, fulfil
+
+    return fulfil(request, CommandOptions())
 
 
 @hookimpl
-def benchgate_commands() -> list[Lazy]:
-    return [
-        Lazy("merge", "._merge:merge_command", "Join the scorecards of shards."),
-        Lazy("plan", "._plan:plan_command", "Say what lead these cases can show."),
-    ]
+def benchgate_check_suite(request: "SuiteCheck") -> bool:
+    from .conformance import check_suite
+
+    check_suite(request)
+    return True
+
+
+@hookimpl
+def benchgate_recorders() -> list[Lazy]:
+    return [Lazy("project", ".recorder:Commit")]

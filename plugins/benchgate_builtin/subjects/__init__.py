@@ -7,13 +7,36 @@ import lazy_loader
 from benchgate import Lazy, hookimpl
 
 if TYPE_CHECKING:
+    from ._function import Function
+    from ._kinds import External, Model, StoredAnswers
+    from ._loop import EventLoop, next_in
     from ._modules import module_specs, source_at
+    from ._programs import Command
     from ._python import Python, PythonName
 
-__all__ = ["Python", "PythonName", "module_specs", "source_at"]
+__all__ = [
+    "Command",
+    "EventLoop",
+    "External",
+    "Function",
+    "Model",
+    "Python",
+    "PythonName",
+    "StoredAnswers",
+    "module_specs",
+    "next_in",
+    "source_at",
+]
 __getattr__, _, _ = lazy_loader.attach(
     __name__,
-    submod_attrs={"_modules": ["module_specs", "source_at"], "_python": ["Python", "PythonName"]},
+    submod_attrs={
+        "_function": ["Function"],
+        "_kinds": ["External", "Model", "StoredAnswers"],
+        "_loop": ["EventLoop", "next_in"],
+        "_modules": ["module_specs", "source_at"],
+        "_programs": ["Command"],
+        "_python": ["Python", "PythonName"],
+    },
 )
 
 

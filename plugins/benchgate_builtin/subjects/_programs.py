@@ -8,9 +8,12 @@ from typing import Any
 
 from attrs import evolve
 
-from benchgate import Case, Reply, Spec, Subject, SubjectError, Usage, structure
+from benchgate import Case, Reply, Spec, SubjectError, Usage, structure
 from benchgate.text import quoted
-from benchgate_builtin.process import GRACE, Child, child_of, split_command
+from benchgate_builtin.process import GRACE, Child, Family, child_of, split_command
+
+from ._inputs import as_json
+from ._kinds import External
 
 _TROUBLE = re.compile(r"not found|no such|error|exception|fail|denied|refused|timed out", re.I)
 # Linux allows one variable 128 KiB, and a character may take four bytes.
@@ -22,6 +25,13 @@ def _one(inputs: tuple[Any, ...]) -> Any:
     return inputs[0] if len(inputs) == 1 else inputs
 
 
+def _as_bytes(given: Any) -> bytes:
+    if isinstance(given, bytes):
+        return given
+    text = given if isinstance(given, str) else as_json(given, "cmd:")
+    return text.encode(errors="replace")
+
+
 def _as_environment(variables: Mapping[str, str]) -> dict[str, str]:
     """There they stay text, whatever a shell makes of the command."""
     return {
@@ -31,49 +41,59 @@ def _as_environment(variables: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-class Command(Subject):
+class Command(External):
     """`cmd:COMMAND`: a process for each case, with the input on stdin and the answer on stdout."""
 
     name = "cmd"
 
     def __init__(self, spec: Spec) -> None:
         self._spec, self._argv = spec, split_command(spec.target, spec.root, spec.env.get("PATH"))
+        self._family = Family()
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
-        given = _one(inputs)
-        text = given if isinstance(given, str) else json.dumps(given)
+        given = _as_bytes(_one(inputs))
         spec = evolve(self._spec, env={**self._spec.env, **_as_environment(case.variables)})
-        with closing(child_of(self._argv, spec, keep_stderr=True)) as child:
-            child.send(text.encode(errors="replace"), last=True)
-            output, code = child.read_all(self._spec.timeout)
+        try:
+            with closing(child_of(self._argv, spec, self._family, keep_stderr=True)) as child:
+                child.send(given, last=True)
+                output, code = child.read_all(self._spec.timeout)
+        except SubjectError:
+            self._family.kill()
+            raise
         complaint = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         # A pipeline exits as its last command does, whatever became of the first.
         if not code and not output.strip() and _TROUBLE.search(complaint):
             raise SubjectError(f"it printed no answer, and said: {complaint}")
         return Reply(output.decode(errors="replace"), exit_code=code, stderr=complaint)
 
+    def close(self) -> None:
+        """Only now, since one case may start a daemon for the next."""
+        self._family.close()
 
-class Worker(Subject):
+
+class Worker(External):
     """`worker:COMMAND`: one process that answers JSON Lines."""
 
     name = "worker"
 
     def __init__(self, spec: Spec) -> None:
         self._spec, self._argv = spec, split_command(spec.target, spec.root, spec.env.get("PATH"))
+        self._family = Family()
         self._child: Child | None = None
         self._asked = 0
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
-        self._child = self._child or child_of(self._argv, self._spec)
+        self._child = self._child or child_of(self._argv, self._spec, self._family)
         # A counter, since a case's id could give its answer away.
         self._asked += 1
         request = {**case.variables, "id": self._asked, "input": _one(inputs)}
-        self._child.send(json.dumps(request).encode() + b"\n")
+        self._child.send(as_json(request, "worker:").encode() + b"\n")
         try:
             answer = self._parsed(self._child.read_line(self._spec.timeout))
         except BaseException:
             # Whatever it says next could belong to this case, so start another.
             self._child.close()
+            self._family.kill()
             self._child = None
             raise
         if answer.get("error") is not None:
@@ -100,3 +120,4 @@ class Worker(Subject):
     def close(self) -> None:
         if self._child:
             self._child.close(GRACE)
+        self._family.close()

@@ -6,7 +6,10 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
-from benchgate import BadInput, Function, Spec, explain, import_file
+from benchgate import BadInput, Spec, explain, import_file
+from benchgate._importing import importing_afresh
+
+from ._function import Function
 
 _SPEC = re.compile(r"(.+\.py|\w+(\.\w+)*):\w+(\.\w+)*")
 
@@ -50,7 +53,8 @@ def _imported(spec: Spec) -> Callable[..., Any]:
     folder = str(file.parent if name.is_file else spec.root)
     sys.path[:0] = [path for path in (folder, str(spec.root)) if path not in sys.path]
     try:
-        found: Any = import_file(file) if name.is_file else importlib.import_module(name.module)
+        with importing_afresh():
+            found: Any = import_file(file) if name.is_file else importlib.import_module(name.module)
         for attribute in name.attribute.split("."):
             found = getattr(found, attribute)
     except (Exception, SystemExit) as error:

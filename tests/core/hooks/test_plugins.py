@@ -162,3 +162,25 @@ def test_a_lazy_part_is_imported_only_if_it_is_needed_and_named_if_it_is_broken(
     assert (plain.code, "imported" in plain.said, plain.err) == (0, False, "")
     assert (late.code, "it ran" in late.out) == (1, True)
     assert (gone.code, "No module named 'no_such'" in gone.err) == (2, True)
+
+
+WITHOUT_A_RUNNER = """
+import importlib.metadata as metadata, sys
+every = metadata.entry_points
+kept = ("rules", "readers")
+metadata.entry_points = lambda group: [each for each in every(group=group) if each.name in kept]
+
+from benchgate import BadInput, judge, load, run
+print(judge(load("new.json"), load("base.json"), rules=["no-regressions"]).verdict)
+print(*{"asyncio", "greenlet", "benchgate_builtin.runs"} & sys.modules.keys())
+try:
+    run("route-bench", "keywords")
+except BadInput as error:
+    print(error)
+"""
+
+
+def test_stored_cards_are_judged_with_no_runner_installed():
+    saved(card("PP"), card("PF"))
+    said = subprocess.check_output([sys.executable, "-c", WITHOUT_A_RUNNER], text=True)
+    assert said.splitlines() == ["pass", "", "no plugin that can run cases is installed."]

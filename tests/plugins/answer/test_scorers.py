@@ -259,11 +259,12 @@ def test_one_table_in_any_form_gives_the_same_cases():
         {"text": "[x]", "expected": 7.0, "steps": None},
     ]
     text = "Question;Answer;Steps\n[{'role': 'user', 'content': 'hi'}];['a', 'b'];2\n[x];7;\n"
-    plans = [
-        benchgate.Plan.of("answer-bench", each)
+    cards = [
+        benchgate.run("answer-bench", str, each)
         for each in (questions(*rows), write("qa.csv", text))
     ]
-    assert plans[0].digests == plans[1].digests
+    one, other = (list(card.outcomes.column("digest")) for card in cards)
+    assert one == other
 
 
 def test_a_file_of_cases_is_no_file_of_answers():

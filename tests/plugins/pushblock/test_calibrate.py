@@ -8,7 +8,8 @@ from attrs import evolve
 from scipy import stats
 
 import benchgate
-from benchgate import Plan, load
+from benchgate import load
+from benchgate_builtin.runs import Plan, Run
 from benchgate_pushblock import World
 from helpers import ROOT, commit, git, write
 
@@ -150,7 +151,7 @@ def goals():
 
 def run(plan, fitter, cases=None):
     some = evolve(plan, cases=plan.cases[:cases], digests=plan.digests[:cases])
-    return benchgate.Run(some, some.job(fitter)).finish()
+    return Run(some, some.job(fitter)).finish()
 
 
 def test_fitters_are_compared_like_any_subjects(goals):

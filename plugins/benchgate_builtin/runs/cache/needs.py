@@ -12,7 +12,7 @@ from attrs import field, frozen
 
 from benchgate import digest
 
-from .._touched import content_of
+from ..identity.files import content_of
 from .probes import answer_to
 
 

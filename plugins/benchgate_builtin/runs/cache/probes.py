@@ -13,8 +13,9 @@ from typing import Any
 from benchgate import digest
 from benchgate.text import redact
 
-from .._identity import key_of
-from .._touched import NOT_THE_PROJECTS, STAT_EVENT, Log, Touched
+from ..identity.files import key_of
+from ..identity.observer import NOT_THE_PROJECTS, STAT_EVENT, Observer
+from ..identity.record import SUBJECT
 
 _CAPABILITIES = (
     os.supports_dir_fd,
@@ -32,20 +33,22 @@ def answer_to(probe: str, root: Path) -> str:
     return digest(sorted(name for name in names if name not in NOT_THE_PROJECTS))
 
 
-class Probes(Touched):
+class Probes(Observer):
     """It also notes whether the subject reaches the network."""
 
     def __init__(self, root: Path, named: Iterable[Path], *, audits: bool) -> None:
-        super().__init__(root, named, audits=audits)
+        super().__init__(SUBJECT, [root], named, audits=audits)
         if audits:
             _audit_stat()
         self._asked: set[str] = set()
-        self._probed: Log[tuple[str, str]] = Log()
+        self._probed: dict[str, str] = {}
         self.connects = False
 
-    def probed(self) -> dict[str, str]:
-        """Since this thread last asked."""
-        return dict(self._probed.unread())
+    def news(self) -> dict[str, Any]:
+        """What was `probed` since the last call, and whether the subject `starts_programs`."""
+        probed, self._probed = self._probed, {}
+        news = {"probed": probed, "starts_programs": self.starts_programs}
+        return {key: found for key, found in news.items() if found}
 
     def heard(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "socket.connect":
@@ -69,7 +72,7 @@ class Probes(Touched):
         path = Path(name).resolve()
         if self.is_within_the_project(path):
             probe = key_of(path, self.root) + ending
-            self._probed.add((probe, answer_to(probe, self.root)))
+            self._probed[probe] = answer_to(probe, self.root)
 
 
 @cache

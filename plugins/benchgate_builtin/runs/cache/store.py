@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchgate import BadInput, FatalError, cli, units
+from benchgate_builtin.git import is_tracked
 
 _SCHEMA = """
     PRAGMA auto_vacuum = INCREMENTAL;
@@ -34,8 +35,12 @@ class Row(NamedTuple):
 
 
 def path_in(folder: Path) -> Path:
-    """The number is that of its format. A cache of another is just not used."""
-    return Path(os.environ.get("BENCHGATE_CACHE") or folder).absolute() / "cache-1.sqlite"
+    """The cache's file, given a project's `.benchgate`. Raises `BadInput` if git has it."""
+    # The number is that of its format. A cache of another is just not used.
+    path = Path(os.environ.get("BENCHGATE_CACHE") or folder).absolute() / "cache-1.sqlite"
+    if is_tracked(path) or (folder.is_symlink() and is_tracked(folder)):
+        raise BadInput(f"{path}: is committed, and so could hold any answers; remove it from git")
+    return path
 
 
 def _limit() -> float:
@@ -64,14 +69,14 @@ class Store:
                 Path(f"{path}{ending}").unlink(missing_ok=True)
             _create(path)
 
-    def replies(self, key: str) -> list[tuple[str, str]]:
+    def replies(self, key: str, now: float) -> list[tuple[str, str]]:
         """Each one's needs and text, the latest first."""
         with self._told():
             query = (
                 "SELECT needs, reply FROM replies WHERE key = ? AND coalesce(expires > ?, 1) "
                 "ORDER BY made DESC"
             )
-            return self._link.execute(query, (key, time.time())).fetchall()
+            return self._link.execute(query, (key, now)).fetchall()
 
     def files(self, needs: str) -> str | None:
         with self._told():

@@ -1,6 +1,5 @@
 """What is sent for a case: the options, and the messages with their template filled."""
 
-import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from benchgate import BadInput, Case, Prompt, Source, Spec, blamed_on
 from benchgate.text import column_key, is_conversation, replacing_surrogates, unknown
 
+from .._inputs import as_json
 from ._answers import schema_of
 from ._options import parsed
 
@@ -48,7 +48,7 @@ class Requests:
         if is_chat:
             messages = list(inputs[0])
         else:
-            text = "\n".join(each if isinstance(each, str) else json.dumps(each) for each in inputs)
+            text = "\n".join(map(_as_text, inputs))
             messages = [{"role": "user", "content": replacing_surrogates(text)}]
         last = messages[-1]
         filled = self._filled({**case.variables, _TEXT: _as_text(last.get("content"))})
@@ -68,7 +68,7 @@ class Requests:
 
 
 def _as_text(content: Any) -> str:
-    return content if isinstance(content, str) else json.dumps(content)
+    return content if isinstance(content, str) else as_json(content, "openai:")
 
 
 def _placeholders(template: str, prompt: Prompt) -> set[str]:

@@ -11,23 +11,22 @@ from benchgate import (
     Prompt,
     Reply,
     Spec,
-    Subject,
     SubjectError,
     Usage,
     digest,
 )
 
+from .._kinds import Model
 from ._answers import value_of
 from ._options import Options, parsed
 from ._requests import Requests
 from ._usage import usage_in
 
 
-class OpenAI(Subject):
+class OpenAI(Model):
     """`openai:MODEL [prompt=FILE]`: a model at OPENAI_BASE_URL, or at `base_url=`."""
 
     name = "openai"
-    needs_prompt = True
 
     @classmethod
     def depends_on(cls, spec: Spec) -> list[str]:

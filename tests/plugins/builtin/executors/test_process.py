@@ -90,6 +90,50 @@ def test_a_child_left_behind_neither_delays_nor_survives(subject):
     wait_for(lingerer_is_gone)
 
 
+# It has no parent, a session of its own and an empty environment.
+LEAVE_A_DAEMON = LEAVE_A_CHILD.replace(
+    "[sys.executable,", "['setsid', '-f', 'env', '-i', sys.executable,"
+)
+
+
+def test_nor_does_a_daemon(subject):
+    assert run(subject(LEAVE_A_DAEMON), timeout=30) == ["passed"] * 3
+    wait_for(lingerer_is_gone)
+
+
+@pytest.mark.slow
+def test_not_even_if_benchgate_is_killed(subject):
+    options = ["--subject", subject(f"{LEAVE_A_DAEMON}; time.sleep(60)")]
+    command = [sys.executable, "-m", "benchgate", "run", "route-bench", "--cases", requests_file()]
+    with subprocess.Popen([*command, *options]) as process:
+        wait_for(Path("up").exists)
+        process.kill()
+    wait_for(lingerer_is_gone)
+
+
+def test_a_commands_daemon_serves_its_later_cases():
+    check = "import fcntl; fcntl.flock(open('lock'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
+    start = f"import os, subprocess, sys, time\nif not os.path.exists('up'): {LEAVE_A_DAEMON}"
+    write("subject.py", f"{start}\n{check}")
+    assert all("BlockingIOError" in detail for detail in run(f"cmd:{PYTHON} subject.py"))
+
+
+class Bytes(benchgate.Suite):
+    name = "bytes"
+
+    def cases(self, source):
+        return [benchgate.Case("a", b"\x89\xff\x00", "3")]
+
+    def score(self, case, subject):
+        return benchgate.Result(subject(case.input).value.strip() == case.expected)
+
+
+def test_a_command_gets_bytes_as_they_are_and_a_worker_says_that_it_cannot():
+    assert benchgate.run(Bytes, "cmd:wc -c").passed == 1
+    with pytest.raises(BadInput, match="worker: cannot be sent this suite's inputs"):
+        benchgate.run(Bytes, "worker:cat")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("ending", "jobs"), [(signal.SIGINT, "1"), (signal.SIGTERM, "2")])
 def test_a_cancelled_run_leaves_nothing(subject, ending, jobs):

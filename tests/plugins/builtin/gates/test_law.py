@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -52,8 +53,8 @@ def changes(chance):
 def answers(folder, cases):
     """Of the challenger that this folder's own configuration names."""
     spec = tomllib.loads((folder / "benchgate.toml").read_text())["gates"]["g"]["challenger"]
-    plan = benchgate.Plan.of("route-bench", cases, root=folder)
-    return answers_in(benchgate.Run(plan, plan.job(spec)).finish())
+    with chdir(folder):
+        return answers_in(benchgate.run("route-bench", spec, cases))
 
 
 def answers_in(card):

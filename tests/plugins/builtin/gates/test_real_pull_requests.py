@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from benchgate import Plan, Status, load
+from benchgate import Status, load
+from benchgate_builtin.runs import Plan
 from helpers import write
 from pull_requests import WITH_AND_WITHOUT_POLICY, edit, gate, merged
 

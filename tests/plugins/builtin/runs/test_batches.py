@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from attrs import evolve
 
 import benchgate
 from benchgate import BadInput, Case, FatalError, Reply, Result, Status, Suite, Usage, load
@@ -105,14 +104,14 @@ def test_an_item_may_be_an_exception_or_report_its_usage():
 
 def test_variables_come_as_lists_and_a_second_try_gets_the_conversation_as_it_was():
     chat = [{"role": "user", "content": "hi"}]
-    rows = [{"id": f"q{n}", "text": chat, "expected": f"1 {n}", "topic": f"{n}"} for n in range(3)]
+    rows = [{"id": f"q{n}", "text": chat, "expected": f"1 {n}", "topic": f"{n}"} for n in range(6)]
 
     async def answer(chats, topic):
         answers = [f"{len(each)} {name}" for each, name in zip(chats, topic, strict=True)]
         chats[0].append(chats[0][0])
-        return answers if len(chats) < 3 else None
+        return None if topic == ["0", "1", "2"] else answers
 
-    assert benchgate.run("answer-bench", answer, questions(*rows), batch=3).passed == 3
+    assert benchgate.run("answer-bench", answer, questions(*rows), batch=3).passed == 6
 
 
 class Counting(Suite):
@@ -151,22 +150,15 @@ def test_a_run_that_stops_within_a_batch_is_resumed_there(cli):
 
 @pytest.mark.parametrize("ending", [KeyboardInterrupt, FatalError])
 def test_the_end_of_a_run_is_no_error_of_the_cases_that_wait(ending):
-    scored = []
-
-    class Noting(benchgate.Monitor):
-        def scored(self, case, result):
-            scored.append(case.id)
-            return {}
-
     def route(texts):
-        raise ending
+        if texts[0].endswith(" 4"):
+            raise ending
+        return all_right(texts)
 
-    plan = benchgate.Plan.of("route-bench", requests_file())
-    job = evolve(plan.job(route), batch=4, monitor=Noting)
     with pytest.raises(ending):
-        benchgate.Run(plan, job).finish()
+        run(route, out="card.json")
     gc.collect()
-    assert scored == []
+    assert Path("card.json.journal").read_text().count('"status"') == 4
 
 
 @pytest.mark.parametrize(
@@ -226,3 +218,36 @@ def test_max_cost_keeps_the_batch_that_it_paid_for(cli):
     gate("bot:answer", "batch = 5\nmax_cost = 7", "old:answer")
     assert "stopped at a cost of 10" in cli("gate").said
     assert len(calls()) == 2
+
+
+def only_alone(texts):
+    if len(texts) > 1:
+        raise ValueError("ambiguous")
+    return all_right(texts)
+
+
+@pytest.mark.parametrize("cases", [12, 13])
+def test_a_subject_that_fails_on_every_batch_does_not_pass(cases):
+    card = benchgate.run("route-bench", only_alone, requests_file(cases=cases), batch=4)
+    assert (card.errors, bool(benchgate.judge(card, rules=["floor=1%"]))) == (12, False)
+    assert "every batch failed, as did the batch from r00: ValueError" in card.outcomes[0].detail
+
+
+@pytest.mark.parametrize("mischief", ["1 / 0", "os._exit(0)"])
+def test_a_batch_that_fails_though_no_case_does_alone_is_reported(mischief):
+    write("router.py", ROUTER.replace("MISCHIEF", f"len(texts) > 2 and {mischief}"))
+    verdict = benchgate.judge(run("router:route"), rules=["floor=100%"])
+    assert verdict
+    assert "failed on 1 of its batches" in verdict.notes[0]
+    assert "the batch from r04" in verdict.notes[0]
+
+
+@pytest.mark.parametrize("mischief", ["1 / 0", "os._exit(0)"])
+def test_one_that_a_case_explains_is_not(mischief):
+    write("router.py", ROUTER.replace("MISCHIEF", mischief))
+    assert run("router:route").origin.notes == ()
+
+
+def test_the_cache_does_not_hide_it():
+    write("router.py", "def route(texts):\n    [text] = texts\n    return [(text.split()[0], 0.9)]")
+    assert [run("router:route", cache=True).errors for _ in range(2)] == [12, 12]

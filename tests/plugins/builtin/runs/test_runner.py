@@ -257,3 +257,11 @@ def test_among_thousands_each_answer_stays_with_its_case(cli, repeats, jobs):
     assert found == [
         (n, k, "passed", f"é{n}", str(int(n) % 3)) for n in names for k in range(repeats)
     ]
+
+
+def test_sections_may_be_written_with_self():
+    class Drawn(Doubles):
+        def sections(self, card, base, settings):
+            return [benchgate.Table("Size", ["size"], [[self.size]])]
+
+    assert Drawn.sections(benchgate.run(Drawn, double), None, {})[0].rows == [[3]]

@@ -18,6 +18,7 @@ import pytest
 
 import benchgate
 from benchgate import BadInput, FatalError, Spec, Usage
+from benchgate_builtin.runs import Plan, Run
 from chat_server import serving
 from helpers import commit, git, requests_file, write
 from repair import task
@@ -462,8 +463,8 @@ def test_a_connection_that_the_server_closed_meanwhile_costs_no_case(server):
         time.sleep(0.05)
 
     server.replies.append(keeps_alive_briefly)
-    plan = benchgate.Plan.of("route-bench", requests_file(cases=2))
-    run = benchgate.Run(plan, plan.job("openai:small retries=0"))
+    plan = Plan.of("route-bench", requests_file(cases=2))
+    run = Run(plan, plan.job("openai:small retries=0"))
     assert run.finish(lambda done, total: time.sleep(0.2)).errors == 0
 
 

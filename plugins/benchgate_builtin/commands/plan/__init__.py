@@ -1,0 +1,1 @@
+"""`benchgate plan`: what lead a set of cases can show."""

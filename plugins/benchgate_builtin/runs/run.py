@@ -1,0 +1,370 @@
+"""One subject on one plan: hand the cases to an executor, and gather the scorecard."""
+
+import os
+import time
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from attrs import evolve
+
+from benchgate import (
+    BadInput,
+    Case,
+    Change,
+    Definition,
+    Executor,
+    Result,
+    Scorecard,
+    Shard,
+    Status,
+    cli,
+    plain,
+    plugins,
+    provenance,
+    redactor,
+    with_metrics,
+)
+from benchgate._records.answers import Answers
+from benchgate.text import encodable, one_line, some
+from benchgate_builtin.git import remove_abandoned_clones
+from benchgate_builtin.subjects import Model
+
+from .budget import Budget
+from .fingerprint import Fingerprint
+from .identity.record import Identity
+from .identity.subject import SubjectSources
+from .journal import Journal, journal_for, line_of
+from .outage import Outage
+from .plan import Plan
+from .results import Results, key_of
+from .resuming import Earlier, earlier_part
+from .scoring.batches import with_failed_batches
+from .scoring.job import RunJob
+from .scoring.monitor import Watch
+
+if TYPE_CHECKING:
+    from .cache.writer import CacheWriter, Caching
+
+Progress = Callable[[int, int], None]
+_MOST_JOBS = 256
+# The keys of the provenance that a journal's header repeats.
+_IN_THE_HEADER = ("run", "beside", "shard", "lacks_conditions")
+
+
+class Run:
+    """Before it starts, a caller may rename the `subject`, and add to the `provenance`."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        job: RunJob,
+        *,
+        jobs: int = 1,
+        executor: str | None = None,
+        shard: Shard | None = None,
+        caching: "Caching | None" = None,
+        budget: Budget | None = None,
+    ) -> None:
+        if not 1 <= jobs <= _MOST_JOBS:
+            raise BadInput(f"jobs must be from 1 to {_MOST_JOBS}, not {jobs}")
+        redactor()
+        remove_abandoned_clones()
+        self.plan, self.job, self._jobs = plan, job, jobs
+        self._kind_of_executor = plugins().executors.named(executor or job.usual_executor)
+        self._shard, self._caching, self._budget = shard, caching, budget
+        self._started = time.monotonic()
+        self.results = Results(plan)
+        self.subject = plain(job.name)
+        self.change: Change | None = None
+        self.provenance = provenance(plan.root)
+        self.provenance["cases"] = _where_cases_are(plan)
+        if job.batch:
+            self.provenance["batch"] = job.batch
+        if shard:
+            self.provenance |= {"shard": list(shard), "settings": plain(plan.settings)}
+        # Whether resuming found a scorecard in which nothing is left to run.
+        self.was_finished = False
+        self._out: Path | None = None
+        self._journal: Journal | None = None
+        self._journal_was_lost = False
+        # The executor at work, and the cases that it was given.
+        self._executor: Executor | None = None
+        self._given: list[Case] = []
+        self._card: Scorecard | None = None
+
+    @property
+    def cases(self) -> Sequence[Case]:
+        """Each repeat of each case that is this run's to do."""
+        planned = self.results.planned
+        return planned[self._shard.part] if self._shard else planned
+
+    @cached_property
+    def definition(self) -> Definition:
+        """What decides the scoring of this run."""
+        definition = self.plan.definition
+        if not self.plan.suite.keeps_time:
+            return definition
+        timed = {**definition.settings, "timeout": float(self.job.timeout)}
+        return evolve(definition, settings=timed)
+
+    @cached_property
+    def _fingerprint(self) -> Fingerprint:
+        job, may_resume = self.job, self._out is not None
+        sources = SubjectSources(job, job.depends, self.plan.settings, may_resume=may_resume)
+        commit, is_dirty = self.provenance["commit"], self.provenance["dirty"]
+        return Fingerprint(
+            self.plan, self.definition, self.subject, sources, commit, is_dirty, self._out
+        )
+
+    @cached_property
+    def identity(self) -> Identity:
+        """What must be the same for two parts to be of one run."""
+        return self._fingerprint.identity()
+
+    @cached_property
+    def cache(self) -> "CacheWriter | None":
+        if self._caching is None:
+            return None
+        from .cache.writer import CacheWriter
+
+        job, graders = self.job, self.plan.scorer.graders
+        return CacheWriter(self._caching, job, job.depends, self.identity, graders)
+
+    @contextmanager
+    def kept_in(
+        self,
+        out: Path,
+        *,
+        resume: bool = False,
+        retry_errors: bool = False,
+        spare: bool = False,
+        answers: Path | None = None,
+    ) -> Iterator[None]:
+        """Journal each outcome beside `out`, and save the card there if the block ends well.
+
+        With `spare`, a run that scored nothing stays in the journal, and a good card in its place.
+        """
+        self._out = out.resolve()
+        with journal_for(out) as journal:
+            self._journal = journal
+            if resume or retry_errors:
+                shard = self.provenance.get("shard")
+                if earlier := earlier_part(journal, out, self._fingerprint, shard):
+                    self._take_over(earlier, retry_errors)
+            yield
+            if not (spare and cli.would_lose(out, self.card())):
+                cli.replace_card(self.card(), out, answers)
+                journal.remove()
+
+    def _take_over(self, earlier: Earlier, retry_errors: bool) -> None:
+        # It may have been asked for further repeats, each of which is among its results or was
+        # under way.
+        most = self.plan.repeats + len(earlier.results) + _MOST_JOBS
+        for key, result in sorted(earlier.results.items()):
+            name, repeat = key
+            if not self.results.lists(name) or not 0 <= repeat < most:
+                raise BadInput(
+                    f"{self._out}: its journal has a case that this run lacks; run afresh"
+                )
+            self.results.plan_up_to(name, repeat + 1)
+            if not (retry_errors and result.status is Status.ERROR):
+                kept = result.kept if self.job.keeps_answers else {}
+                self.results.add(self.results.case_of(key), evolve(result, kept=kept))
+        self.identity.note(earlier.identity.touched)
+        self.provenance |= earlier.ids | {"reused": len(self.results)}
+        if earlier.lacks_conditions:
+            self.provenance["lacks_conditions"] = True
+        self.was_finished = earlier.is_from_card and not self.results.due(self.cases)
+
+    def start_over(self) -> None:
+        """Forget what was resumed. No result may rest wholly on a subject that was not asked."""
+        self.results.clear()
+        for key in ("reused", "lacks_conditions"):
+            self.provenance.pop(key, None)
+        self.provenance["run"] = os.urandom(8).hex()
+        self.identity.touched.clear()
+
+    def mirror(self, other: "Run") -> None:
+        """Take the outcomes of another run of the same plan for our own, as they come."""
+        self.results = other.results
+
+    def repeat(self, ids: Iterable[str], repeats: int) -> None:
+        """See that each of these cases is run so many times in all.
+
+        Call it between two `steps`, and they go on to the new repeats with the subject still open.
+        """
+        assert self._shard is None
+        for name in ids:
+            self._given += self.results.plan_up_to(encodable(name), repeats)
+        self._card = None
+
+    def finish(self, progress: Progress | None = None) -> Scorecard:
+        """Run all that is missing. `progress` is told how many cases are done, of how many."""
+        total = len(self.cases)
+        with cli.stdout_to_stderr(), closing(self.steps()) as steps:
+            for _ in steps:
+                if progress:
+                    progress(len(self.results), total)
+        return self.card()
+
+    def steps(self, order: Iterable[Case] | None = None) -> Generator[Case, None, None]:
+        """Run what is missing, and yield each case when it is done.
+
+        Given an `order`, it takes those cases in turn, and runs no further ahead than it must.
+        """
+        # Before the subject runs, since its files may be edited meanwhile.
+        identity = self.identity
+        self._given = self.results.due(self.cases if order is None else order)
+        try:
+            with closing(self._steps(is_paced=bool(order or self._budget))) as steps:
+                yield from self._within(self._budget, steps) if self._budget else steps
+        finally:
+            if self.cache:
+                self.cache.close()
+        if torn := identity.torn:
+            raise BadInput(f"{some(torn)} changed while the subject was reading it; run afresh")
+
+    def _steps(self, is_paced: bool) -> Generator[Case, None, None]:
+        if not self._given:
+            return
+        job = self._start()
+        outage = Outage(self.plan.suite.name, self.results.finished(), self._started)
+        while self._given:
+            cases, at_first = self._given, len(self._given)
+            self._executor = self._kind_of_executor(self._jobs, paced=is_paced)
+            with closing(self._executor.run(job, cases)) as results:
+                for number, result in results:
+                    self._record(cases[number], result)
+                    yield cases[number]
+                    if outage.is_hopeless(result):
+                        return
+            if self._executor.is_winding_down:
+                return
+            # An executor need not notice the cases that are added while it runs.
+            self._given = self.results.due(cases[at_first:])
+        outage.require_a_scorer()
+
+    def _within(self, budget: Budget, steps: Iterator[Case]) -> Iterator[Case]:
+        """The same steps, of which none starts once the budget is spent."""
+        if self._given:
+            budget.require_room()
+        for case in steps:
+            yield case
+            if not budget.has_room:
+                assert self._executor is not None
+                # What is under way is paid for, so its answers are worth the wait.
+                self._executor.is_winding_down = True
+                yield from islice(steps, self._jobs * (self.job.batch or 1) - 1)
+                if self.results.due(self._given):
+                    budget.require_room()
+
+    def _start(self) -> RunJob:
+        """Begin the journal, and give the job as the executor is to get it."""
+        self._fingerprint.remove_stale_bytecode()
+        if self._journal:
+            self._begin(self._journal)
+        plan = self.plan
+        watch = Watch(
+            journal=self._journal.path if self._journal else None,
+            subject_files=self._fingerprint.named,
+            scorer_files=[plan.home / name for name in plan.scorer.files],
+            scorer_roots=[plan.home, plan.root] if plan.scorer.is_local else [],
+            model=self._earlier_model(),
+            cache=self.cache.terms if self.cache else None,
+        )
+        return evolve(self.job, watch=watch)
+
+    def _earlier_model(self) -> str | None:
+        """The one model behind a remote subject's answers so far. Code may choose among several."""
+        usages = filter(None, self.results.finished().column("usage"))
+        models = {usage.model for usage in usages if usage.model}
+        return models.pop() if len(models) == 1 and issubclass(self.job.kind, Model) else None
+
+    def _begin(self, journal: Journal) -> None:
+        origin = {key: self.provenance.get(key) for key in _IN_THE_HEADER}
+        lines = []
+        for outcome in self.results.finished():
+            key = outcome.id, outcome.repeat
+            lines.append(line_of(key, outcome, {}, kept=self.results.kept.get(key)))
+        is_fresh = "reused" not in self.provenance
+        journal.begin(origin | self.identity.stored(), lines, keep_earlier=is_fresh)
+
+    def _record(self, case: Case, result: Result) -> None:
+        """Keep a result, as soon as it comes."""
+        outcome = self.results.add(case, result)
+        self._card = None
+        if touched := result.observed.get("touched"):
+            self.identity.note(touched)
+        if self._journal:
+            self._journal_once(self._journal, case, result)
+        replayed = result.observed.get("cache", {})
+        if self.cache:
+            self.cache.take(replayed)
+        if self._budget:
+            self._budget.charge(outcome, replayed, self.job.kind)
+
+    def _journal_once(self, journal: Journal, case: Case, result: Result) -> None:
+        if journal.is_gone:
+            # Other processes still write to the file that was removed.
+            self._journal_was_lost = True
+            journal.reopen()
+            self._begin(journal)
+        elif self._journal_was_lost or not result.observed.get("is_journalled"):
+            touched = result.observed.get("touched", {})
+            journal.add(line_of(key_of(case), result, touched, detail=one_line(result.detail)))
+
+    def so_far(self) -> Scorecard:
+        """The scorecard without its metrics. What has not run is `pending`."""
+        suite, definition = self.plan.suite, self.definition
+        origin = self.provenance | self.identity.stored()
+        origin["seconds"] = round(time.monotonic() - self._started, 3)
+        if scorer_files := self.identity.scorer_files:
+            origin["scorer_files"] = scorer_files
+        if self.cache:
+            origin |= self.cache.report
+        if origin.get("lacks_conditions"):
+            definition = evolve(definition, conditions={})
+        return Scorecard(
+            suite.name,
+            self.subject,
+            self.results.outcomes(),
+            definition,
+            tuple(suite.rules),
+            tuple(suite.guards),
+            provenance=origin,
+            change=self.change,
+            answers=Answers(self.results.exchanges) if self.results.kept else {},
+        )
+
+    def card(self) -> Scorecard:
+        """The scorecard, with the suite's metrics."""
+        if self._card is None:
+            card = self.so_far()
+            if self.job.batch:
+                card = with_failed_batches(card, self.job.batch)
+            self._card = with_metrics(card, self.plan.suite)
+        return self._card
+
+
+def _where_cases_are(plan: Plan) -> dict[str, Any]:
+    """For a report to find the questions. No `file` stands for the suite's own."""
+    file = None
+    if plan.source:
+        file = str(plan.source)
+        # On Windows, another drive has no relative path.
+        with suppress(ValueError):
+            file = os.path.relpath(plan.source)
+    columns = {key: name for key, name in plan.settings.items() if key.endswith("_column")}
+    return dict(plain({"file": file, "columns": columns}))
+
+
+def start_over_if_finished(runs: Collection[Run]) -> None:
+    """With nothing left to resume, the result would rest on subjects that were never asked."""
+    if all(run.was_finished for run in runs):
+        cli.say("benchgate: the earlier run had finished, so this one starts afresh.")
+        for run in runs:
+            run.start_over()

@@ -1,0 +1,1 @@
+"""Score cases against a subject, in whichever process an executor chooses."""

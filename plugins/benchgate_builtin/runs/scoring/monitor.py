@@ -1,0 +1,107 @@
+"""In the process that scores: note what is touched, replay from the cache, journal each result."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from benchgate import Case, FatalError, Job, Reply, Result, redactor
+from benchgate.text import encodable
+from benchgate_builtin.subjects import Python
+
+from ..cache.terms import Terms
+from ..identity.observer import Observer, ignore_this_thread
+from ..identity.record import DATA, SCORER, SUBJECT
+from ..identity.subject import root_of
+from ..journal import Appender, line_of
+from .calls import Question
+
+
+@frozen
+class Watch:
+    """What a run's monitors are made from."""
+
+    journal: Path | None = None
+    # The files that the subject and the scorer are known to use before they run.
+    subject_files: Sequence[Path] = ()
+    scorer_files: Sequence[Path] = ()
+    # The copies of the project that the scorer may read. With none, it is not observed.
+    scorer_roots: Sequence[Path] = ()
+    # The model that served the earlier part of a resumed run.
+    model: str | None = None
+    cache: Terms | None = None
+
+
+class Monitor:
+    def __init__(self, job: Job, watch: Watch) -> None:
+        self._model = watch.model
+        self._journal = Appender(watch.journal)
+        self._variables = -1
+        root, is_local = root_of(job), bool(watch.scorer_roots)
+        scorer_roots = [*watch.scorer_roots, root]
+        self._scorer_observer = Observer(SCORER, scorer_roots, watch.scorer_files, audits=is_local)
+        audits = issubclass(job.kind, Python) and not job.suite.keeps_time
+        self._recall = None
+        self.subject_observer: Observer
+        if watch.cache is None:
+            self.subject_observer = Observer(SUBJECT, [root], watch.subject_files, audits=audits)
+        else:
+            from ..cache.probes import Probes
+            from ..cache.reader import CacheReader
+
+            self.subject_observer = probes = Probes(root, watch.subject_files, audits=audits)
+            self._recall = CacheReader(watch.cache, job, probes)
+
+    def opened(self) -> None:
+        """Call it between opening the subject and its first case."""
+        self.subject_observer.part = DATA
+        self.learn_secrets()
+
+    def learn_secrets(self) -> None:
+        """A subject may put its keys in the environment, as from a .env file."""
+        if len(os.environ) != self._variables:
+            self._variables = len(os.environ)
+            redactor()
+
+    def scorer_starts(self) -> None:
+        self._scorer_observer.watch_this_thread()
+
+    def scorer_stops(self) -> None:
+        ignore_this_thread()
+
+    def recall(self, question: Question) -> tuple[str | None, Reply | None]:
+        """The key by which a call is cached, if it is; and an earlier reply, if there is one."""
+        if self._recall is None:
+            return None, None
+        key = self._recall.key_of(question.case, question.inputs, question.grader)
+        return key, self._recall.recall(key) if key else None
+
+    def remember(self, key: str, reply: Reply) -> None:
+        assert self._recall is not None
+        self._recall.remember(key, reply)
+
+    def scored(self, case: Case, result: Result) -> dict[str, Any]:
+        """Journal it, before the next case is asked. Returns what the runner is to learn."""
+        served_by = result.usage.model if result.usage else None
+        if self._model and served_by not in (None, self._model):
+            raise FatalError(
+                f"cannot resume: {served_by} answers now, and {self._model} gave the earlier "
+                "answers. Undo that, or run afresh without --resume."
+            )
+        touched: dict[str, dict[str, str]] = {}
+        self.subject_observer.add_news_to(touched)
+        self._scorer_observer.add_news_to(touched)
+        observed: dict[str, Any] = {"touched": touched} if touched else {}
+        if self._journal.is_open:
+            self._journal.add(line_of((encodable(case.id), case.repeat), result, touched))
+            observed["is_journalled"] = True
+        if self._recall:
+            observed["cache"] = self._recall.news()
+        return observed
+
+    def close(self) -> None:
+        self._journal.close()
+        if self._recall:
+            self._recall.close()

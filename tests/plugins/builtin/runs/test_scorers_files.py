@@ -1,0 +1,167 @@
+"""What a scorer reads counts by its content, and the code that runs is the code that is recorded."""
+
+import os
+import py_compile
+from pathlib import Path
+
+import pytest
+from attrs import frozen
+
+import benchgate
+from benchgate import BadInput, Case, Result, Suite, judge
+from helpers import PYTHON, write
+from questions import yes_or_no
+
+SCORER = """
+import logging, os, subprocess
+from pathlib import Path
+{on_import}
+def same(answer, expected):
+    {on_call}
+    return {accepts}
+"""
+
+
+def scored(subject=lambda text: "yes", **options):
+    settings = {"scorer": "scorer.py:same"}
+    return benchgate.run("answer-bench", subject, yes_or_no(), settings=settings, **options)
+
+
+def scorer(on_import="", on_call="", accepts="True"):
+    write("scorer.py", SCORER.format(on_import=on_import, on_call=on_call, accepts=accepts))
+
+
+def verdict_after(change):
+    base = scored()
+    change()
+    return judge(scored(), base, rules=["no-regressions"])
+
+
+@pytest.mark.parametrize(
+    ("changed", "code"),
+    [
+        ("log_words.json", {"on_call": "open('log_words.json').close()"}),
+        ("cache/words.dat", {"on_call": "Path('cache', 'wor' + 'ds.dat').read_text()"}),
+        (
+            "WORDS",
+            {
+                "on_import": "W = Path(__file__).with_name('WORDS').read_text()",
+                "accepts": "bool(W)",
+            },
+        ),
+        (
+            "k/a.md",
+            {
+                "on_import": "W = (Path(__file__).parent / 'k' / 'a.md').read_text()",
+                "accepts": "bool(W)",
+            },
+        ),
+        ("k/new.md", {"on_import": "W = list(Path('k').iterdir())", "accepts": "bool(W)"}),
+        ("k/new.md", {"on_call": "[each.read_text() for each in Path('K'.lower()).glob('*.md')]"}),
+        ("logs.lst", {"on_call": "subprocess.run(['test', '-s', 'logs.lst'])"}),
+    ],
+)
+def test_a_scorers_file_counts_whatever_it_is_called(changed, code):
+    for name in ("log_words.json", "cache/words.dat", "WORDS", "k/a.md", "logs.lst"):
+        write(name, "yes")
+    scorer(**code)
+    assert verdict_after(lambda: write("unread.dat", "no"))
+    verdict = verdict_after(lambda: write(changed, "yes or no"))
+    assert (verdict.verdict, "scored differently" in verdict.checks[0].reason) == ("refused", True)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        {
+            "on_import": "SEEN = Path('seen.dat')",
+            "on_call": "SEEN.write_text(SEEN.read_text() + '.')",
+        },
+        {"on_call": "subprocess.run(['sh', '-c', 'echo >> $0', 'seen.dat'])"},
+    ],
+)
+def test_what_it_writes_does_not(code):
+    write("seen.dat", "."), scorer(**code)
+    assert verdict_after(lambda: None)
+
+
+def test_nor_does_what_only_a_subject_in_its_file_reads():
+    write("prompt.md", "yes")
+    scorer("PROMPT = Path('prompt.md').read_text()\ndef answer(text): return PROMPT")
+    base = scored("scorer.py:answer")
+    write("prompt.md", "yes ")
+    assert judge(scored("scorer.py:answer"), base, rules=["no-regressions"])
+
+
+def test_a_run_is_not_resumed_under_other_scoring_data():
+    write("words.dat", "yes"), scorer(on_call="Path('words' + '.dat').read_text()")
+    scored(out="card.json")
+    write("words.dat", "no")
+    with pytest.raises(BadInput, match=r"the scorer's data changed \(words.dat\)"):
+        scored(out="card.json", resume=True)
+
+
+@frozen
+class Keyed(Suite):
+    name = "keyed"
+    key: Path = Path()
+    more: tuple[Path, ...] = ()
+
+    def cases(self, source):
+        return [Case("a", "a")]
+
+    def score(self, case, subject):
+        return Result(True)
+
+
+@pytest.mark.parametrize("changed", ["one/a", "one/deep/b", "one/new", "two"])
+def test_a_path_setting_counts_by_its_content(changed):
+    def definition(folder="one"):
+        return benchgate.run(
+            Keyed, str, settings={"key": folder, "more": "two"}
+        ).definition.settings
+
+    for name in ("one/a", "one/deep/b", "copy/a", "copy/deep/b", "two"):
+        write(name, "1")
+    before = definition()
+    assert definition("copy") == before
+    write(changed, "2")
+    assert definition() != before
+
+
+def edit_within_the_second(name, old, new):
+    """As Python's own check of its bytecode would miss."""
+    write(name, old)
+    py_compile.compile(name, invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
+    before = Path(name).stat()
+    write(name, new)
+    os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize(
+    ("subject", "imports"),
+    [
+        ("app:answer", "from words import WORD"),
+        ("app.py:answer", "WORD = __import__('wor' + 'ds').WORD"),
+        (f"cmd:{PYTHON} -S app.py", "from words import WORD"),
+    ],
+)
+def test_a_subject_is_run_as_it_now_stands(subject, imports):
+    write(
+        "app.py", f"{imports}\nanswer = lambda text: WORD\nif __name__ == '__main__': print(WORD)"
+    )
+    edit_within_the_second("words.py", "WORD = 'yes'", "WORD = 'nay'")
+    assert benchgate.run("answer-bench", subject, yes_or_no(1)).failed == 1
+
+
+def test_and_so_is_a_scorer():
+    edit_within_the_second("scorer.py", "same = lambda a, b: 1 == 1", "same = lambda a, b: 1 == 2")
+    assert scored().passed == 0
+
+
+def test_also_if_this_process_imported_it_before_the_edit():
+    write("app.py", "from words import WORD\nanswer = lambda text: WORD")
+    for word, passed in (("yes", 6), ("no", 0)):
+        write("words.py", f"WORD = {word!r}")
+        card = benchgate.run("answer-bench", "app:answer", yes_or_no(), executor="inline")
+        assert card.passed == passed
