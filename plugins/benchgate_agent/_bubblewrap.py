@@ -45,7 +45,7 @@ _WATCH_EVERY = 0.05
 _HOW_TO_GET_ONE = (
     "Nothing runs without one. On Linux, install bubblewrap 0.8 or later (apt-get install "
     "bubblewrap). Ubuntu 24.04 also needs an AppArmor profile that grants it `userns`, and a "
-    "container must allow user namespaces; see docs/agent-bench.md."
+    "container must allow user namespaces; see docs/reference/suites/agent-bench.md."
 )
 
 

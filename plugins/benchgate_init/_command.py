@@ -73,7 +73,7 @@ def init_command(
         files[Path(RUBRIC_FILE)] = RUBRIC
     path = relative(repository.top / ".github/workflows/gate.yml")
     if reason := _against_a_workflow(path, repository, wants_workflow):
-        notes = [f"No workflow was written, {reason}. See benchgate's docs/ci.md."]
+        notes = [f"No workflow was written, {reason}. See benchgate's docs/how-to/ci.md."]
     else:
         action = action or own_address()
         files[path] = workflow(repository, job, action)

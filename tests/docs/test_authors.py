@@ -14,10 +14,10 @@ from manual import PAGES, blocks, shell
 
 
 def test_the_tutorial_runs_as_it_is_written():
-    for block in blocks("docs/tutorial.md", "python", "json", "toml"):
+    for block in blocks("docs/how-to/write-a-suite.md", "python", "json", "toml"):
         name, _, text = block.partition("\n")
         write(name.split()[1], text)
-    said = shell("".join(blocks("docs/tutorial.md", "sh")))
+    said = shell("".join(blocks("docs/how-to/write-a-suite.md", "sh")))
     assert all(words in said for words in ("PASS", "gained 4", "not of type 'integer'", "2 passed"))
     assert re.search(r"mean keys +1 +0 ", said)
 
@@ -43,7 +43,9 @@ def test_every_hook_and_rule_is_documented():
         r"def (benchgate_\w+)", (ROOT / "core/benchgate/_hooks/specs.py").read_text()
     )
     assert len(hooks) >= 7
-    assert [h for h in hooks if f"| `{h}` |" not in (ROOT / "docs/plugins.md").read_text()] == []
+    assert [
+        h for h in hooks if f"| `{h}` |" not in (ROOT / "docs/reference/plugins.md").read_text()
+    ] == []
     manual = "".join(page.read_text() for page in PAGES)
     names = [rule.name for rule in benchgate.plugins().rules.values()]
     assert [name for name in names if not re.search(f"[` ]{name}[`=]", manual)] == []
@@ -52,7 +54,7 @@ def test_every_hook_and_rule_is_documented():
 @pytest.mark.parametrize("part", ["", ".cli", ".stats", ".text", ".units", ".testing"])
 def test_the_reference_has_every_public_name_and_no_other(part):
     module = importlib.import_module(f"benchgate{part}")
-    page = (ROOT / "docs/reference.md").read_text()
+    page = (ROOT / "docs/reference/python.md").read_text()
     section = page.partition(f"\n## {module.__name__}\n")[2].partition("\n## ")[0]
     first_cells = " ".join(re.findall(r"(?m)^\| (`.*?) \|", section))
     listed = set(re.findall(r"(?:^| )`(\w+)", first_cells))
@@ -62,7 +64,7 @@ def test_the_reference_has_every_public_name_and_no_other(part):
 
 def test_the_manuals_rule_reader_and_subject_work():
     names = ["plurals.py", "lost.py", "ticks.py", "always.py"]
-    for name, block in zip(names, blocks("docs/plugins.md", "python"), strict=True):
+    for name, block in zip(names, blocks("docs/reference/plugins.md", "python"), strict=True):
         write(name, block)
     write("benchgate.toml", f"plugins = {names}")
     write("new.txt", "# ticks\nok a\nbad b\n"), write("old.txt", "# ticks\nok a\nok b\n")
@@ -98,7 +100,7 @@ def test_a_new_suite_installs_and_passes_its_own_tests(cli, spawn, tmp_path):
 
 
 def test_a_local_plugin_of_another_configuration(spawn):
-    write("evals/plurals.py", blocks("docs/plugins.md", "python")[0])
+    write("evals/plurals.py", blocks("docs/reference/plugins.md", "python")[0])
     write("evals/mine.py", "plural = lambda word: word + ('s' if word == 'cat' else 'es')")
     gate = '[gates.g]\nsuite = "plurals"\nchallenger = "mine:plural"\nbaseline = "add-s"'
     write("evals/benchgate.toml", f'plugins = ["plurals.py", "gone.py"]\n{gate}')

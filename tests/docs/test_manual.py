@@ -20,12 +20,12 @@ from repair import FIX, task
 # Blocks with these words are run by another test, or are no code.
 ELSEWHERE = {
     "README.md": ("./noxw", "pip install"),  # .ci/run, and the session `readme`
-    "docs/pull-requests.md": ("setup =",),  # One key of a gate: tests/plugins/builtin/gates
-    "docs/agent-bench.md": ("run_mini.py",),  # tests/mini
-    "docs/answer-bench.md": ("hookimpl",),  # tests/plugins/answer/test_scorers.py
-    "docs/ci.md": ("",),  # tests/plugins/action/test_recipes.py
-    "docs/plugins.md": ("",),  # test_authors.py
-    "docs/tutorial.md": ("",),  # the same
+    "docs/how-to/pull-requests.md": ("setup =",),  # One key of a gate: tests/plugins/builtin/gates
+    "docs/reference/suites/agent-bench.md": ("run_mini.py",),  # tests/mini
+    "docs/reference/suites/answer-bench.md": ("hookimpl",),  # tests/plugins/answer/test_scorers.py
+    "docs/how-to/ci.md": ("",),  # tests/plugins/action/test_recipes.py
+    "docs/reference/plugins.md": ("",),  # test_authors.py
+    "docs/how-to/write-a-suite.md": ("",),  # the same
 }
 A_VERDICT = (0, 1, 4)
 ROUTERS = """
@@ -141,23 +141,23 @@ def readers(shared):
 
 
 def reducers(_):
-    write("logs.jsonl", blocks("docs/reduce-bench.md", "json")[0])
+    write("logs.jsonl", blocks("docs/reference/suites/reduce-bench.md", "json")[0])
     write("logs/pytest-1.log", "noise\n" * 80 + "test_total FAILED\ncart.py:14\n")
 
 
 SCENES = {
     "README.md": readme,
-    "docs/agent-bench.md": agents,
-    "docs/answer-bench.md": answers,
-    "docs/cache.md": cache,
-    "docs/done.md": done,
-    "docs/files.md": files,
-    "docs/guides/agent.md": agents,
-    "docs/junit.md": junit,
-    "docs/long-runs.md": long_runs,
-    "docs/ratchet.md": ratchet,
-    "docs/readers.md": readers,
-    "docs/reduce-bench.md": reducers,
+    "docs/reference/suites/agent-bench.md": agents,
+    "docs/reference/suites/answer-bench.md": answers,
+    "docs/how-to/cache.md": cache,
+    "docs/reference/done.md": done,
+    "docs/reference/files.md": files,
+    "docs/how-to/agent.md": agents,
+    "docs/reference/junit.md": junit,
+    "docs/how-to/long-runs.md": long_runs,
+    "docs/reference/ratchet.md": ratchet,
+    "docs/reference/readers.md": readers,
+    "docs/reference/suites/reduce-bench.md": reducers,
 }
 
 

@@ -30,8 +30,12 @@ def test_it_fixes_bundled_tasks_and_its_tokens_are_the_servers(cli, monkeypatch)
     Path("tasks").mkdir()
     for task in TASKS:
         Path("tasks", task.name).symlink_to(task)
-    [script] = [b for b in blocks("docs/agent-bench.md", "python") if "minisweagent" in b]
-    [command] = [b for b in blocks("docs/agent-bench.md", "sh") if "run_mini.py" in b]
+    [script] = [
+        b for b in blocks("docs/reference/suites/agent-bench.md", "python") if "minisweagent" in b
+    ]
+    [command] = [
+        b for b in blocks("docs/reference/suites/agent-bench.md", "sh") if "run_mini.py" in b
+    ]
     write("run_mini.py", script)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with serving() as server:

@@ -9,7 +9,9 @@ import pytest
 
 from helpers import ROOT, card, saved, write
 
-SUITE = re.search(r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.DOTALL)[1]
+SUITE = re.search(
+    r"```python\n(.*?)```", (ROOT / "docs/reference/plugins.md").read_text(), re.DOTALL
+)[1]
 
 
 @pytest.fixture

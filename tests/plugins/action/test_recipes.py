@@ -1,4 +1,4 @@
-"""docs/ci.md: its inputs are the action's, and its recipes run."""
+"""docs/how-to/ci.md: its inputs are the action's, and its recipes run."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from github_runner import ACTION
 from helpers import ROOT, commit, git, write
 from pull_requests import WRONG, edit, merged, project
 
-GUIDE = (ROOT / "docs/ci.md").read_text()
+GUIDE = (ROOT / "docs/how-to/ci.md").read_text()
 ON_PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 

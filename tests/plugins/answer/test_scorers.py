@@ -242,7 +242,11 @@ def test_the_scorer_is_part_of_the_definition():
 def test_the_manuals_scorer_works_as_a_plugin(spawn):
     from manual import blocks
 
-    [plugin] = [block for block in blocks("docs/answer-bench.md", "python") if "hookimpl" in block]
+    [plugin] = [
+        block
+        for block in blocks("docs/reference/suites/answer-bench.md", "python")
+        if "hookimpl" in block
+    ]
     write("short.py", plugin)
     write("app.py", "new = lambda text: 'yes'\nold = lambda text: 'yes it is, as far as I know'")
     yes_or_no()

@@ -241,7 +241,7 @@ def test_a_worker_reports_errors_and_usage():
 
 
 def test_the_manuals_worker():
-    manual = (ROOT / "docs/subjects.md").read_text()
+    manual = (ROOT / "docs/reference/subjects.md").read_text()
     write("worker.py", manual.split("```python\n")[1].split("```")[0])
     assert run(f"worker:{PYTHON} worker.py", 2) == ["code taken for chat at 0.50", "passed"]
 

@@ -127,7 +127,9 @@ def test_the_manuals_pass_rates_for_an_unchanged_noisy_subject(rule, cases):
         "no-clear-drop": lambda *counts: tango(*counts)[1] >= 0,
     }[rule]
     rates = " | ".join(f"{pass_rate(cases, flips, passes):.0%}" for flips in (0.005, 0.02, 0.05))
-    assert f"| `{rule}` | {cases:,} | {rates} |" in (ROOT / "docs/pull-requests.md").read_text()
+    assert (
+        f"| `{rule}` | {cases:,} | {rates} |" in (ROOT / "docs/how-to/pull-requests.md").read_text()
+    )
 
 
 @pytest.mark.parametrize("options", WITH_AND_WITHOUT_POLICY)

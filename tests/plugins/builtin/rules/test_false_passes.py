@@ -1,4 +1,4 @@
-"""How often each method passes what it should not. docs/statistics.md gives just these figures."""
+"""How often each method passes what it should not. The manual gives just these figures."""
 
 from itertools import permutations, product
 
@@ -20,7 +20,7 @@ COST_SIZES = (20, 50, 100, 200, 1000)
 def in_the_manual(title, rates, digits=1):
     row = f"| {title} | {' | '.join(f'{100 * rate:.{digits}f}' for rate in rates)} |"
     print(row)
-    assert row in (ROOT / "docs/statistics.md").read_text(), row
+    assert row in (ROOT / "docs/reference/statistics.md").read_text(), row
 
 
 def is_above(counts, bound):
