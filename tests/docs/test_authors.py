@@ -10,14 +10,15 @@ import benchgate
 from benchgate import Case, Result, Suite
 from benchgate.testing import check_suite
 from helpers import ROOT, write
-from manual import PAGES, blocks, shell
+from manual import PAGES, blocks, shell, with_promised
 
 
-def test_the_tutorial_runs_as_it_is_written():
-    for block in blocks("docs/how-to/write-a-suite.md", "python", "json", "toml"):
+@pytest.mark.parametrize("page", with_promised("docs/how-to/write-a-suite.md", "tutorial.md"))
+def test_the_guide_to_writing_a_suite_runs_as_it_is_written(page):
+    for block in blocks(page, "python", "json", "toml"):
         name, _, text = block.partition("\n")
         write(name.split()[1], text)
-    said = shell("".join(blocks("docs/how-to/write-a-suite.md", "sh")))
+    said = shell("".join(blocks(page, "sh")))
     assert all(words in said for words in ("PASS", "gained 4", "not of type 'integer'", "2 passed"))
     assert re.search(r"mean keys +1 +0 ", said)
 
@@ -32,7 +33,8 @@ def test_every_command_and_option_in_the_manual_exists():
     commands = benchgate.plugins().commands
     lines = "\n".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", "")
     for name, rest in re.findall(r"(?m)^benchgate (\S+)([^#\n]*)", lines):
-        known = {option for parameter in commands[name].params for option in parameter.opts}
+        parameters = commands[name].params
+        known = {option for each in parameters for option in each.opts + each.secondary_opts}
         assert set(re.findall(r" (--[\w-]+)", re.sub("'.*?'", "", rest))) <= known
     manual = "".join(page.read_text() for page in PAGES)
     assert [name for name in commands if f"benchgate {name}" not in manual] == []
@@ -43,9 +45,8 @@ def test_every_hook_and_rule_is_documented():
         r"def (benchgate_\w+)", (ROOT / "core/benchgate/_hooks/specs.py").read_text()
     )
     assert len(hooks) >= 7
-    assert [
-        h for h in hooks if f"| `{h}` |" not in (ROOT / "docs/reference/plugins.md").read_text()
-    ] == []
+    page = (ROOT / "docs/reference/plugins.md").read_text()
+    assert [hook for hook in hooks if f"| `{hook}` |" not in page] == []
     manual = "".join(page.read_text() for page in PAGES)
     names = [rule.name for rule in benchgate.plugins().rules.values()]
     assert [name for name in names if not re.search(f"[` ]{name}[`=]", manual)] == []
@@ -62,9 +63,10 @@ def test_the_reference_has_every_public_name_and_no_other(part):
     assert set(module.__all__) <= set(re.findall(r"`(\w+)", section))
 
 
-def test_the_manuals_rule_reader_and_subject_work():
+@pytest.mark.parametrize("page", with_promised("docs/reference/plugins.md", "plugins.md"))
+def test_the_manuals_rule_reader_and_subject_work(page):
     names = ["plurals.py", "lost.py", "ticks.py", "always.py"]
-    for name, block in zip(names, blocks("docs/reference/plugins.md", "python"), strict=True):
+    for name, block in zip(names, blocks(page, "python"), strict=True):
         write(name, block)
     write("benchgate.toml", f"plugins = {names}")
     write("new.txt", "# ticks\nok a\nbad b\n"), write("old.txt", "# ticks\nok a\nok b\n")
@@ -84,6 +86,11 @@ def test_the_manuals_links_lead_somewhere():
                 titles = re.findall(r"(?m)^#+ (.*)", file.read_text().lower())
                 anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
                 assert part in anchors, f"{page.name}: {target}#{part}"
+
+
+def test_the_readme_lists_every_page():
+    linked = re.findall(r"\]\((docs/[^)#]*)\)", (ROOT / "README.md").read_text())
+    assert set(PAGES) - {ROOT / name for name in linked} == {ROOT / "README.md"}
 
 
 @pytest.mark.slow

@@ -13,19 +13,21 @@ import pytest
 import benchgate
 import model_server
 from helpers import ROOT, commit, first_word, git, requests_file, write
-from manual import BIN, PAGES, all_blocks, blocks
+from manual import BIN, PAGES, PROMISED, blocks, examples, shell, with_promised
 from questions import questions
 from repair import FIX, task
 
 # Blocks with these words are run by another test, or are no code.
 ELSEWHERE = {
-    "README.md": ("./noxw", "pip install"),  # .ci/run, and the session `readme`
+    "README.md": ("pip install",),  # The session `readme`
+    f"{PROMISED}/README.md": ("pip install",),  # The last test here
     "docs/how-to/pull-requests.md": ("setup =",),  # One key of a gate: tests/plugins/builtin/gates
     "docs/reference/suites/agent-bench.md": ("run_mini.py",),  # tests/mini
     "docs/reference/suites/answer-bench.md": ("hookimpl",),  # tests/plugins/answer/test_scorers.py
     "docs/how-to/ci.md": ("",),  # tests/plugins/action/test_recipes.py
     "docs/reference/plugins.md": ("",),  # test_authors.py
     "docs/how-to/write-a-suite.md": ("",),  # the same
+    "docs/tutorial.md": ("",),  # test_tutorial.py
 }
 A_VERDICT = (0, 1, 4)
 ROUTERS = """
@@ -147,6 +149,7 @@ def reducers(_):
 
 SCENES = {
     "README.md": readme,
+    f"{PROMISED}/README.md": readme,
     "docs/reference/suites/agent-bench.md": agents,
     "docs/reference/suites/answer-bench.md": answers,
     "docs/how-to/cache.md": cache,
@@ -219,12 +222,13 @@ class Reader:
 def examples_of(page):
     return [
         (language, text)
-        for language, text in all_blocks(page)
-        if language and not any(words in text for words in ELSEWHERE.get(page, ()))
+        for language, text in examples(page)
+        if not any(words in text for words in ELSEWHERE.get(page, ()))
     ]
 
 
-NAMES = [page.relative_to(ROOT).as_posix() for page in PAGES]
+NAMES = [page.relative_to(ROOT).as_posix() for page in PAGES if page.name != "README.md"]
+NAMES += with_promised("README.md", "README.md")
 
 
 @pytest.mark.slow
@@ -243,3 +247,13 @@ def test_a_page_runs_as_it_is_written(page, shared, monkeypatch):
             getattr(reader, language)(text)
     if "fit" in reader.names:
         assert benchgate.run("pushblock", reader.names["fit"], settings={"budget": 8}).errors == 0
+
+
+@pytest.mark.slow
+def test_the_promised_readmes_first_gate_passes():
+    install, gate = blocks(f"{PROMISED}/README.md", "sh")[0].splitlines()
+    assert install.startswith("pip install . ")  # The session `readme` tests a fresh install.
+    shutil.copy(ROOT / "benchgate.toml", ".")
+    for folder in ("examples", "suites/route-bench"):
+        shutil.copytree(ROOT / folder, folder)
+    assert "PASS  gate router" in shell(gate)

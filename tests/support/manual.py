@@ -10,6 +10,8 @@ from textwrap import dedent
 from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# The examples of three pages in 0.2, which must run unedited in every later release.
+PROMISED = "tests/fixtures/manual-0.2"
 BIN = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
@@ -20,6 +22,21 @@ def blocks(page, *languages):
 def all_blocks(page):
     found = re.findall(r"(?ms)^ *```(\w*)\n(.*?)^ *```", (ROOT / page).read_text())
     return [(language, dedent(text)) for language, text in found]
+
+
+def with_promised(page, promised):
+    """Return today's page, and the promised one too unless its examples are the very same."""
+    kept = f"{PROMISED}/{promised}"
+    if examples(kept) == examples(page):
+        return [page]
+    return [page, kept]
+
+
+def examples(page):
+    """Return the blocks that a user runs: neither output, nor this project's own test commands."""
+    return [
+        (language, text) for language, text in all_blocks(page) if language and "./noxw" not in text
+    ]
 
 
 def shell(script):
