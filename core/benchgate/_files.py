@@ -5,6 +5,7 @@ import json
 import math
 import os
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -131,27 +132,24 @@ class Source:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The number and the text of each line that is not blank."""
-        return _filled(enumerate(self._stream(), 1))
-
-    def _stream(self) -> Iterable[str]:
         # A StringIO would hold a copy at four bytes a letter.
-        return io.TextIOWrapper(io.BytesIO(self.text.encode()), "utf-8")
+        stream = io.TextIOWrapper(io.BytesIO(self.text.encode()), "utf-8")
+        for number, line in enumerate(stream, 1):
+            # Files that were joined each bring their byte-order mark.
+            line = line.removeprefix("\ufeff")
+            if line.strip():
+                yield number, line
 
     def json_lines(self) -> Iterator[tuple[Sequence[int], list[Any]]]:
         """The numbers and the values of the lines that are not blank, some at a time."""
-        start = 1
-        for batch in batches(self._stream()):
-            numbers: Sequence[int] = range(start, start := start + len(batch))
-            if (values := _plain_json(batch)) is None:
-                filled = list(_filled(zip(numbers, batch, strict=True)))
-                numbers = [number for number, _ in filled]
-                values = [self.json_line(line, number) for number, line in filled]
-            if values:
-                yield numbers, values
+        for batch in batches(self.lines()):
+            numbers, lines = zip(*batch, strict=True)
+            yield array("L", numbers), list(map(self.json_line, lines, numbers))
 
     def json_line(self, text: str, number: int) -> Any:
         """Parse `text`, which is line `number` of this file."""
-        value, end = self._decode(text := text.strip(), 0, number)
+        text = text.strip()
+        value, end = self._decode(text, 0, number)
         if end < len(text):
             raise BadInput(f"{self.path}, line {number}: there is more after the JSON value")
         return value
@@ -173,26 +171,6 @@ class Source:
             at, cause = start, f"in the JSON that starts here, {error}"
         line = first_line + text.count("\n", 0, at)
         raise BadInput(f"{self.path}, line {line}: {cause}")
-
-
-def _filled(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    # Files that were joined each bring their byte-order mark.
-    unmarked = ((number, line.removeprefix("\ufeff")) for number, line in lines)
-    return ((number, line) for number, line in unmarked if line.strip())
-
-
-def _plain_json(lines: list[str]) -> list[Any] | None:
-    """Their values by msgspec, which is several times faster; None if any needs a closer look."""
-    import msgspec
-
-    text = "".join(lines)
-    try:
-        values = list(map(msgspec.json.Decoder().decode, lines))
-        colons = msgspec.json.encode(values).count(b":")
-    except (ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
-        return None
-    # msgspec keeps one of two equal keys, and so has a colon less. An escape could hide that.
-    return values if colons == text.count(":") and "\\u003" not in text else None
 
 
 class _NotFinite(Exception):

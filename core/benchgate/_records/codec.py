@@ -1,10 +1,8 @@
 """A scorecard to and from JSON text."""
 
 import math
-import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, islice, repeat
+from collections.abc import Iterator, Mapping
 
 import msgspec
 from attrs import evolve
@@ -14,40 +12,34 @@ from .._errors import BadInput
 from .._plain import plain
 from .._secrets import holds_a_known_secret, redact
 from ..text import count, quoted
+from . import schema
 from .change import Change
 from .costs import require_a_cost
 from .outcome import Status
 from .outcomes import Outcomes
-from .schema import (
-    VERSION,
-    Listed,
-    StoredCard,
-    StoredDefinition,
-    StoredOutcome,
-    Versioned,
-    columns_of,
-    stored_outcomes,
-    upgraded,
-)
+from .schema import Row, StoredCard, StoredDefinition
 from .scorecard import Definition, RowCard, Scorecard
 
 _TOTALS = ("cases", "passed", "errors", "skipped")
 _encode = msgspec.json.Encoder().encode
-_decode_outcomes = msgspec.json.Decoder(list[StoredOutcome]).decode
+_decode_row = msgspec.json.Decoder(Row).decode
 _NEXT_OUTCOME = ",\n    "
-_BETWEEN_OUTCOMES = re.compile(rb",\r?\n    (?=\{)")
-_PIECE = 2**18
 
 
 def decode(text: str | bytes) -> Scorecard:
     try:
         # First, since a newer format may differ in any other way.
-        version = msgspec.json.decode(text, type=Versioned).version
-        if not 1 <= version <= VERSION:
+        version = msgspec.json.decode(text, type=schema.Versioned).version
+        if not 1 <= version <= schema.VERSION:
             age = "newer than this release reads; upgrade benchgate" if version > 0 else "unknown"
             raise BadInput(f"version: format {version} is {age}")
-        stored = upgraded(msgspec.json.decode(text, type=StoredCard))
-        outcomes = _outcomes(stored, text)
+        stored = schema.upgraded(msgspec.json.decode(text, type=StoredCard))
+        try:
+            outcomes = _outcomes(stored)
+        except msgspec.ValidationError:
+            # Decoded as a whole, the file gives the same error with its place.
+            msgspec.json.decode(text, type=schema.Rows)
+            raise
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise BadInput(f"not a valid scorecard: {error}") from None
     kind = RowCard if stored.kind == "rows" else Scorecard
@@ -63,7 +55,8 @@ def decode(text: str | bytes) -> Scorecard:
         None if stored.change is None else Change(**msgspec.structs.asdict(stored.change)),
     )
     for total in _TOTALS:
-        if (stated := getattr(stored, total)) != (found := getattr(card, total)):
+        stated, found = getattr(stored, total), getattr(card, total)
+        if stated != found:
             raise BadInput(f"{total}: says {stated}, but the outcomes hold {found}; run it again")
     _require_numbers(card)
     if stored.definition.digest != card.definition.digest:
@@ -76,38 +69,24 @@ def _definition(stored: StoredDefinition) -> Definition:
     return Definition(stored.version, stored.settings, stored.conditions, ranges)
 
 
-def _outcomes(stored: StoredCard, text: str | bytes) -> Outcomes:
-    try:
-        return _gathered(_pieces(memoryview(stored.outcomes)), stored.timings)
-    except msgspec.DecodeError:
-        # Read whole, the error names its place in the file.
-        return _gathered([msgspec.json.decode(text, type=Listed).outcomes], stored.timings)
-
-
-def _pieces(listed: memoryview) -> Iterator[list[StoredOutcome]]:
-    """Cut the list between lines, so that a large card is never held whole as objects."""
-    start, opening = 0, b""
-    while cut := _BETWEEN_OUTCOMES.search(listed, start + _PIECE):
-        yield _decode_outcomes(b"".join([opening, listed[start : cut.start()], b"]"]))
-        start, opening = cut.end(), b"["
-    yield _decode_outcomes(b"".join([opening, listed[start:]]))
-
-
-def _gathered(
-    pieces: Iterable[list[StoredOutcome]], timings: list[float | None] | None
-) -> Outcomes:
-    seconds = chain(timings or (), repeat(None))
-    outcomes = Outcomes()
-    for piece in pieces:
-        outcomes.add_columns(columns_of(piece) | {"seconds": list(islice(seconds, len(piece)))})
-    if timings is not None and len(timings) != len(outcomes):
+def _outcomes(stored: StoredCard) -> Outcomes:
+    outcomes, timings = Outcomes(), stored.timings
+    for batch in batches(stored.outcomes):
+        outcomes.add_columns(schema.columns_from(list(map(_decode_row, batch))))
+    if timings is None:
+        return outcomes
+    if len(timings) != len(outcomes):
         raise BadInput(f"timings: has {len(timings):,}, for {count(len(outcomes), 'outcome')}")
-    return outcomes
+    if timings.count(None) == len(timings):
+        return outcomes
+    return outcomes.replacing(seconds=timings)
 
 
 def _require_numbers(card: Scorecard) -> None:
-    """Before writing too, since msgspec would write NaN as null, which could not be read back."""
-    _require_finite(card.metrics)
+    """Raise `BadInput` for a number that cannot be. msgspec would write a NaN as null."""
+    for name, value in card.metrics.items():
+        if not abs(value) <= sys.float_info.max:
+            raise BadInput(f"metrics: {name} is not a finite number")
     ranges, outcomes = card.definition.ranges, card.outcomes
     for name, ends in ranges.items():
         if ends[0] == ends[1] or not all(map(math.isfinite, ends)):
@@ -137,13 +116,8 @@ def _require_in_range(
             raise BadInput(f"the score {quoted(name)} is {score}, which is outside its range")
 
 
-def _require_finite(metrics: Mapping[str, float]) -> None:
-    if strays := [name for name, value in metrics.items() if not abs(value) <= sys.float_info.max]:
-        raise BadInput(f"metrics: {strays[0]} is not a finite number")
-
-
 def encode(card: Scorecard) -> Iterator[str]:
-    """In pieces, with one outcome a line, so that `diff` and `grep` work on it.
+    """The JSON in pieces, with one outcome a line, so that `diff` and `grep` work on it.
 
     Secrets are redacted field by field, since a weak password may spell a key or a part of an id.
     """
@@ -153,8 +127,10 @@ def encode(card: Scorecard) -> Iterator[str]:
         head = _head(_redacted(card))
     yield head
     yield ',\n  "outcomes": [\n    '
-    for number, batch in enumerate(batches(stored_outcomes(card.outcomes))):
-        yield (_NEXT_OUTCOME if number else "") + _lines(batch)
+    for number, batch in enumerate(batches(schema.rows_from(card.outcomes))):
+        if number:
+            yield _NEXT_OUTCOME
+        yield _lines(batch)
     yield "\n  ]"
     # On a line of their own, so that the outcomes of two equal runs are the same bytes.
     if card.outcomes.has("seconds"):
@@ -168,7 +144,7 @@ def _redacted(card: Scorecard) -> Scorecard:
     return evolve(card, subject=redact(card.subject), definition=definition, provenance=origin)
 
 
-def _lines(batch: list[StoredOutcome]) -> str:
+def _lines(batch: list[Row]) -> str:
     text = _NEXT_OUTCOME.encode().join(map(_encode, batch)).decode()
     causes = (outcome.detail for outcome in batch if outcome.status is Status.ERROR)
     if not holds_a_known_secret(text) and all(redact(cause) == cause for cause in causes):
@@ -183,7 +159,7 @@ def _lines(batch: list[StoredOutcome]) -> str:
 def _head(card: Scorecard) -> str:
     definition = card.definition
     head: dict[str, object] = {
-        "version": VERSION,
+        "version": schema.VERSION,
         "kind": "rows" if isinstance(card, RowCard) else "cases",
         "suite": card.suite,
         "subject": card.subject,

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any, Literal
 
+import attrs
 import msgspec
-from attrs import asdict
 from msgspec import UNSET, Struct, UnsetType
 
-from .outcome import NOTHING, Status, Usage
+from .outcome import NOTHING, Outcome, Usage
 from .outcomes import Outcomes
 
 VERSION = 2
@@ -31,48 +31,36 @@ class StoredDefinition(Struct, forbid_unknown_fields=True):
     ranges: dict[str, tuple[float, float]] | UnsetType = UNSET
 
 
-class StoredOutcome(Struct, forbid_unknown_fields=True, gc=False):
-    """What is unset is left out of the file."""
-
-    id: str
-    status: Status | None
-    repeat: int = 0
-    group: str | None = None
-    digest: str | None = None
-    detail: str = ""
-    values: dict[str, Any] = {}
-    must_pass: bool = False
-    usage: Usage | None = None
-    scores: dict[str, float] | UnsetType = UNSET
-    costs: dict[str, float] | UnsetType = UNSET
-    tags: dict[str, str] | UnsetType = UNSET
+def _as_stored(field: "attrs.Attribute[Any]") -> tuple[str, Any, Any]:
+    default = msgspec.NODEFAULT if field.default is attrs.NOTHING else field.default
+    return field.name, field.type, default
 
 
-_FIELDS = StoredOutcome.__struct_fields__
-_OMITTED_IF_EMPTY = ("scores", "costs", "tags")
+# A row of the file has the fields of `Outcome`, but for `seconds`, which are under `timings`.
+_FIELDS = [field for field in attrs.fields(Outcome) if field.name != "seconds"]
+Row: Any = msgspec.defstruct("Row", map(_as_stored, _FIELDS), forbid_unknown_fields=True, gc=False)
 
 
-def stored_outcomes(outcomes: Outcomes) -> Iterator[StoredOutcome]:
-    columns = {name: outcomes.column(name) for name in _FIELDS}
-    columns["usage"] = (_usage(usage) if usage else None for usage in columns["usage"])
-    for name in _OMITTED_IF_EMPTY:
+def rows_from(outcomes: Outcomes) -> Iterator[Row]:
+    """The outcomes as the file has them. It leaves out empty scores, costs and tags."""
+    columns = {field.name: outcomes.column(field.name) for field in _FIELDS}
+    columns["usage"] = map(_stored_usage, columns["usage"])
+    for name in ("scores", "costs", "tags"):
         columns[name] = (dict(cells) if cells else UNSET for cells in columns[name])
-    return map(StoredOutcome, *columns.values())
+    return map(Row, *columns.values())
 
 
-def columns_of(stored: list[StoredOutcome]) -> dict[str, list[Any]]:
-    """For `Outcomes.add_columns`."""
-    columns = {name: list(map(attrgetter(name), stored)) for name in _FIELDS}
-    for name in ("values", *_OMITTED_IF_EMPTY):
-        if any(columns[name]):
-            columns[name] = [cells or NOTHING for cells in columns[name]]
-        else:
-            del columns[name]
+def columns_from(rows: list[Row]) -> dict[str, list[Any]]:
+    """A list for each field, as `Outcomes.add_columns` takes them."""
+    columns = {field.name: list(map(attrgetter(field.name), rows)) for field in _FIELDS}
+    columns["values"] = [values or NOTHING for values in columns["values"]]
     return columns
 
 
-def _usage(usage: Usage) -> Any:
-    stored = asdict(usage)
+def _stored_usage(usage: Usage | None) -> dict[str, Any] | None:
+    if usage is None:
+        return None
+    stored = attrs.asdict(usage)
     if not usage.cached_tokens:
         del stored["cached_tokens"]
     return stored
@@ -88,8 +76,8 @@ class StoredChange(Struct, forbid_unknown_fields=True):
     removed: tuple[str, ...]
 
 
-class Listed(Struct):
-    outcomes: list[StoredOutcome]
+class Rows(Struct):
+    outcomes: list[Row]
 
 
 class StoredCard(Versioned, forbid_unknown_fields=True):
@@ -104,8 +92,8 @@ class StoredCard(Versioned, forbid_unknown_fields=True):
     skipped: int
     metrics: dict[str, int | float]
     provenance: dict[str, Any]
-    # A list of `StoredOutcome`, which is read a piece at a time.
-    outcomes: msgspec.Raw
+    # Each is a `Row`. They are decoded a block at a time, to keep a large card small.
+    outcomes: list[msgspec.Raw]
     kind: Literal["cases", "rows"] = "cases"
     change: StoredChange | None = None
     # The seconds of each outcome, in their order.
