@@ -11,8 +11,12 @@ class BadInput(ValueError):
 class Refused(Exception):
     """Two runs cannot be compared, or cannot be made so that they could.
 
-    The message says what to do next.
+    The message is the `finding`, and then the `advice`, which says what to do next.
     """
+
+    def __init__(self, finding: str = "", advice: str = "") -> None:
+        super().__init__(f"{finding} {advice}" if advice else finding)
+        self.finding, self.advice = finding, advice
 
 
 class FatalError(BadInput):

@@ -39,18 +39,18 @@ class Source:
         return cls(found[1], dict(pair.split("=", 1) for pair in pairs))
 
     def taking_nan_for_null(self) -> Self:
-        """The same file, as Python writes a table of pandas with blanks in it."""
+        """A copy that reads NaN as null, since pandas writes a table's blanks so."""
         source = type(self)(self.path, self.choices)
         source.data, source._decoder = self.data, _NAN_DECODER
         return source
 
     def starts_with(self, magic: bytes) -> bool:
-        """False for a folder."""
+        """Whether the file starts with these bytes. False for a folder."""
         return not self.path.is_dir() and self.data.startswith(magic)
 
     @cached_property
     def data(self) -> bytes:
-        """Its bytes; if it is gzipped, those within."""
+        """The file's bytes; if it is gzipped, those within."""
         data = self._stored()
         if not data.startswith(_GZIP):
             return data
@@ -80,7 +80,7 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        """Raises `BadInput` unless it is UTF-8 or UTF-16."""
+        """The file's text. Raises `BadInput` unless it is UTF-8 or UTF-16."""
         try:
             return self.data.decode(json.detect_encoding(self.data))
         except UnicodeDecodeError as error:
@@ -91,7 +91,7 @@ class Source:
 
     @property
     def utf8(self) -> bytes:
-        """Its text in UTF-8. If it is that already, nothing is copied or checked."""
+        """The file's text in UTF-8. If it is that already, nothing is copied or checked."""
         return self.data if json.detect_encoding(self.data) == "utf-8" else self.text.encode()
 
     @property

@@ -38,7 +38,7 @@ _signs: list[str] = []
 
 
 def is_secret(name: str, value: str) -> bool:
-    """Whether a variable holds one. MAX_TOKENS=500 does not."""
+    """Whether a variable holds a secret. MAX_TOKENS=500 does not."""
     if name in _declared:
         return bool(value.strip())
     return len(value) >= _SHORTEST and _SECRET_NAME.search(name) is not None
@@ -79,14 +79,16 @@ def redact(text: str, also: Collection[str] = ()) -> str:
         # The longest first, since one may hold another.
         given = sorted(filter(None, map(str.strip, also)), key=len, reverse=True)
         text = _blanked(text, given, _SHORTEST)
-    for sign in _signs if len(text) >= _SHORTEST or _declared else ():
+    if len(text) < _SHORTEST and not _declared:
+        return text
+    for sign in _signs:
         if sign in text:
             return _blanked(text, _secrets)
     return text
 
 
 def holds_a_known_secret(text: str) -> bool:
-    """Whether one of the environment's may be in it. This is quick on a whole scorecard."""
+    """Whether a secret of the environment may be in the text. It is quick on a whole scorecard."""
     return any(sign in text for sign in _signs[len(_FORMS) :])
 
 

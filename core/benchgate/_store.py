@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from itertools import count, filterfalse
+from itertools import count
 from pathlib import Path
 
 from attrs import evolve
@@ -11,6 +11,7 @@ from ._errors import BadInput, blamed_on
 from ._files import Source, StrPath, write_text
 from ._hooks.columns import Columns
 from ._hooks.registry import plugins
+from ._judging.judge import aligned_for_a_claim
 from ._outdated import journal_path, vouch_for
 from ._records.answers import answers_beside, answers_path, save_answers
 from ._records.scale import Scale
@@ -40,23 +41,23 @@ def read(path: StrPath, choices: Mapping[str, object]) -> tuple[Scorecard, tuple
         )
     if is_scorecard(source):
         with blamed_on(path):
-            card = loads(source.utf8)
-        if (answers := answers_beside(card, source.path)) is not None:
-            card = evolve(card, answers=answers)
+            card = _with_its_answers(source)
         return card, _ranges_in(card, choices, path)
     for kind in sorted(plugins().readers.values(), key=lambda kind: kind.fallback):
         if (reader := kind()).knows(source):
-            for key in filterfalse(kind.takes, own):
-                raise BadInput(
-                    f"{source.path}: {unknown(f'choice for {kind.name}', key, kind.choices)}"
-                )
-            return reader.read(source), tuple(filter(kind.takes, source.choices))
+            if strays := [key for key in own if not kind.takes(key)]:
+                problem = unknown(f"choice for {kind.name}", min(strays), kind.choices)
+                raise BadInput(f"{source.path}: {problem}")
+            card = evolve(reader.read(source), align=aligned_for_a_claim)
+            return card, tuple(filter(kind.takes, source.choices))
     raise BadInput(f"{path}: is not a scorecard, and no reader knows it.{plugins().trouble}")
 
 
 def _ranges_in(card: Scorecard, choices: Mapping[str, object], path: StrPath) -> tuple[str, ...]:
     """The settings of a range that the card has already, as one that was read from a table may."""
-    keys = tuple(filter(Columns.takes, choices)) if card.origin.columns else ()
+    if not card.origin.columns:
+        return ()
+    keys = tuple(filter(Columns.takes, choices))
     for key in keys:
         name = Columns.ranged_by(key, card.origin.score_is)
         if card.definition.ranges.get(name) != Scale.of(name, str(choices[key])).ends:
@@ -72,7 +73,7 @@ def loads(text: str | bytes) -> Scorecard:
     """The scorecard in this JSON, of any format so far. Raises `BadInput` if it is damaged."""
     from ._records.codec import decode
 
-    return decode(text)
+    return evolve(decode(text), align=aligned_for_a_claim)
 
 
 def dumps(card: Scorecard) -> str:
@@ -122,8 +123,12 @@ def set_aside_if_better(out: Path, card: Scorecard) -> Path | None:
 
 def stored_at(path: Path) -> Scorecard:
     """The scorecard in this file, with its answers, even if it is out of date."""
-    card = loads(Source(path).utf8)
-    answers = answers_beside(card, path)
+    return _with_its_answers(Source(path))
+
+
+def _with_its_answers(source: Source) -> Scorecard:
+    card = loads(source.utf8)
+    answers = answers_beside(card, source.path)
     return card if answers is None else evolve(card, answers=answers)
 
 

@@ -17,4 +17,4 @@ class BeatsAFixedGrade(Rule):
         found = f"it agrees on {percent(metrics['agreement'])}, one fixed grade on {percent(fixed)}"
         if metrics["agreement"] > fixed:
             return self.passes(found)
-        return self.fails(f"{found}. Improve the judge, or add cases with other grades.")
+        return self.fails(f"{found}.", "Improve the judge, or add cases with other grades.")

@@ -27,7 +27,8 @@ class Accounted(_OfOneCard):
     def check(self, trial: Trial) -> Check:
         owed = self.owed(trial)
         if missing := [outcome.id for outcome in owed if outcome.status is not Status.PASSED]:
-            return self.fails(f"{some(missing, 20)} not accounted for. Mend the answer for each.")
+            finding = f"{some(missing, 20)} not accounted for."
+            return self.fails(finding, advice="Mend the answer for each.")
         if unmet := _not_met(owed):
             return self.passes(
                 f"all is accounted for, with {some(unmet, 20)} not met", label="partial"
@@ -44,5 +45,5 @@ class AllMet(_OfOneCard):
 
     def check(self, trial: Trial) -> Check:
         if unmet := _not_met(self.owed(trial)):
-            return self.fails(f"{some(unmet, 20)} not met. Finish the work.")
+            return self.fails(f"{some(unmet, 20)} not met.", advice="Finish the work.")
         return self.passes("no item is marked not met")

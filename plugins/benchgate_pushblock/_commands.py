@@ -42,6 +42,7 @@ def calibrate_command(
     from ._calibrate import calibrate
     from ._record import Terms, why_no_more_tries
     from ._registration import BUNDLED, amended
+    from ._rule import EXPLORE_INSTEAD
     from ._standing import why_exploratory
 
     # A final verdict stands until another is saved over it.
@@ -59,8 +60,8 @@ def calibrate_command(
     asked = "--explore was given" if explore else "--set was given" if settings else None
     history = _history(follows) if follows else ()
     if not asked and (closed := why_no_more_tries(history)):
-        reason = f"{closed}. Use --explore to look without a verdict."
-        return output.verdicts([Verdict((Check("calibration", Answer.REFUSED, reason),))])
+        refusal = Check.of("calibration", Answer.REFUSED, f"{closed}.", EXPLORE_INSTEAD)
+        return output.verdicts([Verdict((refusal,))])
     terms = Terms(plan, asked or why_exploratory(source, plan), explore, history)
     if terms.exploratory and is_final:
         raise BadInput(f"{out}: holds a final verdict, which this would erase; choose another file")

@@ -54,12 +54,13 @@ class Rows:
         if broken:
             raise Refused(
                 f"{count(len(broken), 'row')} gave no result ({some([o.id for o in broken])}). "
-                f'The first says "{broken[0].detail or broken[0].status}". Fix that and run again.'
+                f'The first says "{broken[0].detail or broken[0].status}".',
+                advice="Fix that and run again.",
             )
 
     def values(self, *name: Any) -> Mapping[str, Any]:
         if (outcome := self._outcomes.get(row_id(*name))) is None:
-            raise Refused(f"the row {row_id(*name)} is missing. Run the calibration to its end.")
+            raise Refused(f"the row {row_id(*name)} is missing.", "Run the calibration to its end.")
         return outcome.values
 
     def number(self, key: str, *name: Any) -> int:

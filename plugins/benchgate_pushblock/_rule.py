@@ -7,6 +7,7 @@ from ._decision import Bar, Testability
 from ._record import Calibration, why_no_more_tries
 from ._statistics import Figures
 
+EXPLORE_INSTEAD = "Use --explore to look without a verdict."
 _ANSWERS = {
     Testability.GO: (Answer.PASS, ""),
     Testability.STOP: (Answer.FAIL, "Compare no methods on this family; there is no second try."),
@@ -33,25 +34,28 @@ class CalibrationRule(RowRule):
         try:
             found = Calibration.of(trial.card)
         except Refused as refusal:
-            return self.refuses(str(refusal))
+            return self.refuses(refusal.finding, advice=refusal.advice)
         terms, decision = found.terms, found.decision
         if not terms.exploratory and (closed := why_no_more_tries(terms.history)):
-            return self.refuses(f"{closed}. Use --explore to look without a verdict.")
+            return self.refuses(f"{closed}.", advice=EXPLORE_INSTEAD)
         answer, advice = _ANSWERS[decision.verdict]
-        label, reason = decision.verdict.value, f"{decision.reason}. {advice}".removesuffix(". ")
+        label, finding = decision.verdict.value, decision.reason
         if decision.verdict is Testability.NOT_TESTABLE and why_no_more_tries(found.history):
-            reason = f"{decision.reason}. That was the last try: choose another family."
+            advice = "That was the last try: choose another family."
         if terms.exploratory:
-            label, reason = f"{label}, exploratory", f"{decision.reason}."
+            label = f"{label}, exploratory"
             if found.stage_1 and found.stage_3:
-                reason += f" Past stage 1, {found.stage_3.reason}."
+                finding += f". Past stage 1, {found.stage_3.reason}"
             if answer is Answer.PASS:
                 answer, label = Answer.INCONCLUSIVE, "exploratory"
-            reason += (
-                f" This run is exploratory ({terms.exploratory}), so it licenses nothing and uses "
-                "no try. For a verdict, commit a registration and run it as it is."
+            finding += (
+                f". This run is exploratory ({terms.exploratory}), so it licenses nothing and uses "
+                "no try"
             )
-        return Check(self.spec, answer, reason, label=label, sections=_tables(found))
+            advice = "For a verdict, commit a registration and run it as it is."
+        if advice:
+            finding += "."
+        return Check.of(self.spec, answer, finding, advice, label=label, sections=_tables(found))
 
 
 def _tables(found: Calibration) -> tuple[Table, ...]:

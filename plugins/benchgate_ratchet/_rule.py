@@ -65,18 +65,18 @@ class Ratchet(RowRule):
         noise = _noise(findings, is_stored=main is not None)
         if failing := named[RowVerdict.FAILS]:
             reasons = some([f"{name} ({findings[name].why})" for name in failing], 5)
-            advice = f"Mend each, or {_ASK_A_REVIEWER}."
-            return self.fails(f"{reasons}. {advice}{noise}", sections=sections)
+            advice = f"Mend each, or {_ASK_A_REVIEWER}.{noise}"
+            return self.fails(f"{reasons}.", advice=advice, sections=sections)
         if unclear := named[RowVerdict.UNCLEAR]:
             reasons = some([f"{name} ({findings[name].why})" for name in unclear], 5)
             remedies = " and ".join(sorted({findings[name].remedy for name in unclear}))
             advice = f"{remedies.capitalize()}, or {_ASK_A_REVIEWER}."
-            return self.doubts(f"{reasons}. {advice}", sections=sections)
+            return self.doubts(f"{reasons}.", advice=advice, sections=sections)
         if not named[RowVerdict.HOLDS] and not named[RowVerdict.WAIVED]:
             remedy = _ASK_A_REVIEWER if in_turns else "use measure --against"
             advice = f"Supply what the rows lack, or {remedy}."
             return self.doubts(
-                f"every row is neutral, so nothing was compared. {advice}", sections=sections
+                "every row is neutral, so nothing was compared.", advice=advice, sections=sections
             )
         if main is None and not in_turns:
             measured = count(len(named[RowVerdict.HOLDS]), "row")
@@ -107,8 +107,8 @@ def _find(
     if row.main:
         findings.append(_against_main_in_turns(row, row.main, asked))
     if main is not None and name in main:
-        mains_definition, stored = main[name]
-        findings.append(_against(row, stored, asked, redefined=definition != mains_definition))
+        stored_definition, stored = main[name]
+        findings.append(_against(row, stored, asked, redefined=definition != stored_definition))
     elif main is not None:
         findings.append(Finding(RowVerdict.NEUTRAL, "a new row"))
     alone = (
@@ -119,9 +119,9 @@ def _find(
     return min(findings, key=lambda found: list(RowVerdict).index(found.verdict), default=alone)
 
 
-def _against_main_in_turns(row: MetricRow, mains: Side, asked: Fraction | None) -> Finding:
+def _against_main_in_turns(row: MetricRow, in_turns: Side, asked: Fraction | None) -> Finding:
     tolerance = row.tolerance if row.mains_tolerance is None else row.mains_tolerance
-    main = evolve(row, ours=mains, tolerance=tolerance)
+    main = evolve(row, ours=in_turns, tolerance=tolerance)
     fault = main.fault(main.ours)
     if fault and row.on_main:
         # Or else breaking main's side would excuse anything.
@@ -134,9 +134,9 @@ def _against_main_in_turns(row: MetricRow, mains: Side, asked: Fraction | None) 
     if found.verdict is RowVerdict.HOLDS and before and row.is_sound(before):
         tolerance_in_force = _tolerance(row, main, asked)
         is_hidden = slide(row, before, tolerance_in_force)
-        is_blinded = slide(evolve(row, ours=before), mains, tolerance_in_force)
+        is_blinded = slide(evolve(row, ours=before), in_turns, tolerance_in_force)
         if is_hidden or is_blinded:
-            moved = f"from {row.summary(before)} to {row.summary(mains)}"
+            moved = f"from {row.summary(before)} to {row.summary(in_turns)}"
             why = f"the edit to its command or `files` alone takes main {moved}"
             return Finding(RowVerdict.NEUTRAL, why)
     return evolve(found, why=found.why or "by its edited entry" * row.edited)

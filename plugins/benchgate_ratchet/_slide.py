@@ -25,8 +25,8 @@ def slide(row: MetricRow, main: Side, tolerance: Fraction) -> str | None:
         worst = (max if row.better is Better.LOWER else min)(main.runs)
         what = "main's" if row.kind is Kind.COUNT else "main's worst run,"
         return f"{ours} is worse than {what} {shown(worst)}"
-    runs, mains = row.badness(row.ours), row.badness(main)
-    if exact_median(runs) > _limit(mains, tolerance) and p_value(runs, mains) <= LEVEL:
+    runs, on_main = row.badness(row.ours), row.badness(main)
+    if exact_median(runs) > _limit(on_main, tolerance) and p_value(runs, on_main) <= LEVEL:
         return f"{ours} is {_beyond(main, tolerance)}"
     return None
 

@@ -39,7 +39,9 @@ class Bill:
         """Raise `Refused` where a cost is unknown, or there is nothing to save on."""
         low, high = sorted(prices[key] for key in NEEDED)
         if low and high >= _UNIT_SLIP * low:
-            raise Refused("one price is a hundred thousand times the other. Does one lack its /M?")
+            raise Refused(
+                "one price is a hundred thousand times the other.", "Does one lack its /M?"
+            )
         report = Report.of(_with_errors_billed(card))
         tokens, spent = report.raw_tokens, Fraction(0)
         if base is not None:
@@ -47,7 +49,9 @@ class Bill:
             tokens, spent = before.kept_tokens, _overhead(before, "baseline", prices, "baseline_")
         incumbent = tokens * prices["incumbent_price"] + spent
         if not incumbent:
-            raise Refused("the incumbent spends nothing, so nothing can be saved. Check its price.")
+            raise Refused(
+                "the incumbent spends nothing, so nothing can be saved.", "Check its price."
+            )
         overhead = _overhead(report, "challenger", prices)
         replacement = report.kept_tokens * prices["replacement_price"] + overhead
         return cls(report, tokens, incumbent, overhead, replacement, prices["replacement_price"])
@@ -114,8 +118,8 @@ def _overhead(report: Report, side: str, prices: Mapping[str, Any], prefix: str 
     if cost is None:
         raise Refused(
             f"the {side}'s reducer spent {report.spent_input_tokens:,} input and "
-            f"{report.spent_output_tokens:,} output tokens of its own, at an unknown cost. "
-            f"Set {' and '.join(_REDUCER)}."
+            f"{report.spent_output_tokens:,} output tokens of its own, at an unknown cost.",
+            advice=f"Set {' and '.join(_REDUCER)}.",
         )
     return cost
 

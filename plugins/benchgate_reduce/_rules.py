@@ -43,13 +43,13 @@ class _Money(Rule):
                 trial.card, trial.base, trial.settings, base_errors_free=trial.base_errors_pass
             )
         except Refused as refusal:
-            return self.refuses(str(refusal))
+            return self.refuses(refusal.finding, advice=refusal.advice)
         change = f"{percent(abs(bill.saving))} {'less' if bill.saving >= 0 else 'more'}"
         found = f"costs {amount(bill.replacement)} against {amount(bill.incumbent)}, {change}"
         sections = (summary(bill.report, bill),)
         if shortfall := self.shortfall(bill.saving):
-            reason = f"{found}, and {shortfall}. Keep less text, or find a lower price."
-            return self.fails(reason, sections=sections)
+            advice = "Keep less text, or find a lower price."
+            return self.fails(f"{found}, and {shortfall}.", advice=advice, sections=sections)
         return self.passes(found, sections=sections)
 
 
@@ -96,12 +96,13 @@ class Regressions(Rule):
         if len(lost) > allowed:
             budget = f", and the budget is {allowed:,}" if allowed else ""
             first = f"{lost[0].name}: {one_line(lost[0].detail, 160)}"
-            reason = f"{found}{budget}, such as {first}. Keep those facts, or state a budget."
+            finding = f"{found}{budget}, such as {first}."
             # With a baseline, the verdict lists the lost cases itself.
-            return self.fails(reason, sections=() if trial.base else (_others(lost[1:]),))
+            sections = () if trial.base else (_others(lost[1:]),)
+            return self.fails(finding, "Keep those facts, or state a budget.", sections=sections)
         if not card.passed:
             return self.doubts(
-                "no case kept its facts, so a saving proves nothing. Keep more text."
+                "no case kept its facts, so a saving proves nothing.", advice="Keep more text."
             )
         return self.passes(f"{found}, within the budget" if lost else "none")
 

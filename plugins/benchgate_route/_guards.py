@@ -56,8 +56,8 @@ class ConfidentlyWrong(_TrustGuard):
             )
         surest = sorted(wrong, key=lambda outcome: -outcome.values["confidence"])
         return self.fails(
-            f"{found}, and {terms}: {some([outcome.name for outcome in surest], 2)}. "
-            "Raise `trust`, or state a budget (=4% of cases, or =+1pt on the baseline).",
+            f"{found}, and {terms}: {some([outcome.name for outcome in surest], 2)}.",
+            advice="Raise `trust`, or state a budget (=4% of cases, or =+1pt on the baseline).",
             sections=(thresholds(trial.card, trial.base, score.trust),),
         )
 
@@ -91,7 +91,7 @@ class TrustedRight(_TrustGuard):
         advice = "Calibrate the challenger's confidence, or lower `trust`."
         # An everyday change answers for what it loses, and not for what main never had.
         if not score.trusted_right and not self._is_as_before(trial):
-            return self.fails(f"no right answer reaches {score.trust:g}. {advice}")
+            return self.fails(f"no right answer reaches {score.trust:g}.", advice=advice)
         share = Fraction(score.trusted_right, trial.card.counted)
         found = f"{percent(share)} trusted and right"
         if trial.base is None:
@@ -101,7 +101,7 @@ class TrustedRight(_TrustGuard):
         found += f", against {percent(before)}"
         if before - share <= self.budget:
             return self.passes(found)
-        return self.fails(f"{found}, and it may drop by {points(self.budget)}. {advice}")
+        return self.fails(f"{found}, and it may drop by {points(self.budget)}.", advice=advice)
 
     def _is_as_before(self, trial: Trial) -> bool:
         return trial.everyday and not self.score(trial.baseline, trial).trusted_right
@@ -132,5 +132,6 @@ class LabelLoss(Rule):
             if before[label] >= self.least and number > self.budget * before[label]
         ]
         if hurt:
-            return self.fails(f"{some(hurt)}. Look at what the challenger does with these labels.")
+            advice = "Look at what the challenger does with these labels."
+            return self.fails(f"{some(hurt)}.", advice=advice)
         return self.passes(f"no label loses over {percent(self.budget)} of its passes")

@@ -75,7 +75,7 @@ class Columns:
         return cast(Sorted, found)
 
     def sort_all(self, columns: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
-        """The same for many cases, from a list for each column to a list for each field."""
+        """Sort many cases at once, from a list for each column to a list for each field."""
         self._seen.update(columns)
         scores: dict[str, Numbers] = {}
         costs: dict[str, Numbers] = {}
@@ -121,13 +121,12 @@ class Columns:
 
 
 def _numbers(cells: Sequence[Any], read: Callable[[Any], float]) -> Numbers:
-    """None for each cell that `read` refuses."""
+    """The cells as numbers, with None for each that `read` refuses."""
     with suppress(BadInput, TypeError, ValueError, OverflowError):
         plain = list(map(float, cells))
+        ends = [min(plain), max(plain)]
         # What lies between two good numbers is good, but for NaN, which spoils the sum.
-        if not math.isnan(sum(plain)):
-            read(min(plain))
-            read(max(plain))
+        if not math.isnan(sum(plain)) and list(map(read, ends)) == ends:
             return list(plain)
 
     def or_none(cell: object) -> float | None:

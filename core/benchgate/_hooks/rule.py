@@ -48,6 +48,13 @@ class Trial:
             raise BadInput("it needs a baseline; give one, or use a rule such as floor=90%")
         return self.base
 
+    @property
+    def sides(self) -> dict[str, Scorecard]:
+        """The challenger and any baseline, by those words."""
+        if self.base is None:
+            return {"challenger": self.card}
+        return {"challenger": self.card, "baseline": self.base}
+
     def pair(self) -> Comparison:
         """The comparison of the two cards' passes, or `Refused`."""
         return self._comparison
@@ -112,7 +119,7 @@ class Rule(ABC):
 
     @property
     def head(self) -> str:
-        """Its spec without the value. A named guard replaces a standing one with the same."""
+        """The spec without its value. A named guard replaces a standing one with the same."""
         return self.spec.partition("=")[0]
 
     def parse(self, value: str | None) -> None:
@@ -122,7 +129,7 @@ class Rule(ABC):
 
     @abstractmethod
     def check(self, trial: Trial) -> Check:
-        """Answer with `passes`, `fails`, `doubts` or `refuses`."""
+        """Answer with `passes`, `fails`, `doubts` or `refuses`. The last three take `advice`."""
 
     def fails_already(self, trial: Trial) -> Check | None:
         """A failure that the finished part of a run shows, beyond what `monotone` finds."""
@@ -136,17 +143,17 @@ class Rule(ABC):
         """The rule holds."""
         return Check(self.spec, Answer.PASS, reason, **more)
 
-    def fails(self, reason: str, **more: Any) -> Check:
+    def fails(self, reason: str, advice: str = "", **more: Any) -> Check:
         """The rule is broken."""
-        return Check(self.spec, Answer.FAIL, reason, **more)
+        return Check.of(self.spec, Answer.FAIL, reason, advice, **more)
 
-    def refuses(self, reason: str, **more: Any) -> Check:
+    def refuses(self, reason: str, advice: str = "", **more: Any) -> Check:
         """These cards cannot be judged."""
-        return Check(self.spec, Answer.REFUSED, reason, **more)
+        return Check.of(self.spec, Answer.REFUSED, reason, advice, **more)
 
-    def doubts(self, reason: str, **more: Any) -> Check:
+    def doubts(self, reason: str, advice: str = "", **more: Any) -> Check:
         """The evidence does not settle it."""
-        return Check(self.spec, Answer.INCONCLUSIVE, reason, **more)
+        return Check.of(self.spec, Answer.INCONCLUSIVE, reason, advice, **more)
 
 
 class RowRule(Rule):

@@ -20,12 +20,11 @@ _MUCH_DEARER = 2
 def caveats(trial: Trial, is_paired: bool) -> Iterator[str]:
     for name, reason in trial.waivers.items():
         yield f"Waived {_covered(name, trial.base)}: {reason}"
-    for side, card in (("challenger", trial.card), ("baseline", trial.base)):
-        if card and (reused := card.origin.reused) is not None:
+    for side, card in trial.sides.items():
+        if (reused := card.origin.reused) is not None:
             yield f"The {side}'s run was resumed, and kept {count(reused, 'earlier outcome')}."
     yield from _replays(trial)
-    cards = filter(None, (trial.card, trial.base))
-    yield from dict.fromkeys(note for card in cards for note in card.origin.notes)
+    yield from dict.fromkeys(note for card in trial.sides.values() for note in card.origin.notes)
     if trial.counts_only:
         yield "Counts only: nothing here says whether the result could be chance."
     if trial.base is None or not is_paired:
@@ -56,10 +55,11 @@ def unjudged_costs(trial: Trial, rules: Iterable[Rule]) -> Iterator[str]:
     """A pass says nothing of a bill that no rule holds."""
     if any(isinstance(rule, CostRule) or rule.suite for rule in rules):
         return
-    has_bill = trial.card.outcomes.has("costs") or trial.card.outcomes.has("usage")
-    for name in (MONEY, "tokens") if has_bill else ():
+    if not trial.card.outcomes.has("costs") and not trial.card.outcomes.has("usage"):
+        return
+    for name in (MONEY, "tokens"):
         with suppress(BadInput, Refused):
-            ours, theirs = (total(known_costs(card, name)) for card in (trial.card, trial.baseline))
+            ours, theirs = (total(known_costs(card, name)) for card in trial.sides.values())
             if theirs and ours >= _MUCH_DEARER * theirs:
                 rule = "cost-no-worse=10%" if name == MONEY else f"{name}:cost-no-worse=10%"
                 yield (
@@ -71,10 +71,8 @@ def unjudged_costs(trial: Trial, rules: Iterable[Rule]) -> Iterator[str]:
 
 def _replays(trial: Trial) -> Iterator[str]:
     parts = []
-    for side, card in (("challenger", trial.card), ("baseline", trial.base)):
-        replayed = (
-            {"answer": card.origin.replayed, "grade": card.origin.replayed_grades} if card else {}
-        )
+    for side, card in trial.sides.items():
+        replayed = {"answer": card.origin.replayed, "grade": card.origin.replayed_grades}
         if found := [count(number, noun) for noun, number in replayed.items() if number]:
             parts.append(f"{' and '.join(found)} for the {side}")
     if parts:

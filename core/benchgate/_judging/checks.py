@@ -7,15 +7,12 @@ from attrs import evolve
 from .._errors import Refused, blamed_on
 from .._hooks.rule import Rule, Trial
 from .._records.outcome import Status
-from .._records.pairing import require_finished
+from .._records.pairing import had_an_outage, require_finished
 from .._records.scale import PASSES, Scale, require_passes
 from .._records.scorecard import Scorecard
 from .._records.verdict import Answer, Check, Verdict
 from ..text import count, one_line, quoted, some
 from .policy import Policy
-
-# Beyond this share the baseline had an outage, and what it did answer is in doubt too.
-_MOST_BASE_ERRORS = 0.25
 
 
 def can_pair(policy: Policy, trial: Trial) -> bool:
@@ -26,6 +23,10 @@ def can_pair(policy: Policy, trial: Trial) -> bool:
     return True
 
 
+def prefixed(check: Check, words: str) -> Check:
+    return evolve(check, reason=words + check.reason)
+
+
 def _apply(rules: Iterable[Rule], trial: Trial) -> Iterator[Check]:
     for rule in rules:
         with blamed_on(f"rule {quoted(rule.spec)}"):
@@ -34,42 +35,37 @@ def _apply(rules: Iterable[Rule], trial: Trial) -> Iterator[Check]:
 
 def checks_of(policy: Policy, trial: Trial) -> tuple[Check, ...]:
     """Each rule's check, after a refusal if the baseline's errors leave the verdict in doubt."""
-    require_finished(trial.card, "challenger")
-    if trial.base is not None:
-        require_finished(trial.base, "baseline")
+    for side, card in trial.sides.items():
+        require_finished(card, side)
     if PASSES in trial.scales:
-        for card in filter(None, (trial.card, trial.base)):
+        for card in trial.sides.values():
             require_passes(card)
     checks = tuple(_apply(policy.rules, trial))
     if trial.base is None or not can_pair(policy, trial) or not trial.base.errors:
         return checks
     if Verdict(checks):
-        if trial.base.errors <= _MOST_BASE_ERRORS * trial.base.counted:
+        if not had_an_outage(trial.base):
             return checks
         harm = "is too many for a baseline"
     elif Verdict(tuple(_apply(policy.rules, evolve(trial, base_errors_pass=False)))):
         harm = "decides the verdict"
     else:
         return checks
-    reason = (
-        f"the baseline errored on {count(trial.base.errors)} "
-        f"({some(trial.base.names(Status.ERROR), 10)}), which {harm}.{_cause(trial.base)} Fix that "
-        "and run it again."
-    )
-    return (Check("baseline-errors", Answer.REFUSED, reason), *checks)
-
-
-def _cause(card: Scorecard) -> str:
-    details = filter(None, card.having(Status.ERROR).column("detail"))
-    return next((f' The first says "{one_line(detail, 160)}".' for detail in details), "")
+    errored = some(trial.base.names(Status.ERROR), 10)
+    finding = f"the baseline errored on {count(trial.base.errors)} ({errored}), which {harm}."
+    if detail := next(filter(None, trial.base.having(Status.ERROR).column("detail")), None):
+        finding += f' The first says "{one_line(detail, 160)}".'
+    refusal = Check.of("baseline-errors", Answer.REFUSED, finding, "Fix that and run it again.")
+    return (refusal, *checks)
 
 
 def certain_failures(policy: Policy, trial: Trial) -> tuple[Check, ...]:
     """The rules that an unfinished pair fails even if all that is pending goes its way."""
-    if not trial.card.pending and not (trial.base and trial.base.pending):
+    unfinished = [card for card in trial.sides.values() if card.pending]
+    if not unfinished:
         return ()
-    if any(card.origin.shard for card in (trial.card, trial.base) if card and card.pending):
-        raise Refused("this is one shard of a run. Join all of them with `benchgate merge`.")
+    if any(card.origin.shard for card in unfinished):
+        raise Refused("this is one shard of a run.", "Join all of them with `benchgate merge`.")
     at_best = evolve(
         trial,
         card=_pending_as(Status.PASSED, trial.card, trial.scales),
@@ -83,11 +79,8 @@ def certain_failures(policy: Policy, trial: Trial) -> tuple[Check, ...]:
         return ()
     if any(check.verdict is Answer.REFUSED for check in checks):
         return ()
-    certain = (
-        evolve(check, reason=f"even if every pending case goes its way: {check.reason}")
-        for check in checks
-        if check.verdict is Answer.FAIL
-    )
+    failed = [check for check in checks if check.verdict is Answer.FAIL]
+    certain = [prefixed(check, "even if every pending case goes its way: ") for check in failed]
     return (*certain, *filter(None, (rule.fails_already(trial) for rule in policy.rules)))
 
 

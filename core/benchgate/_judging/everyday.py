@@ -1,8 +1,10 @@
-"""The default rule against an earlier commit, and beside a saving: nothing may get worse."""
+"""The rules that apply where the user names none, and the notes on changed cases."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
-from attrs import evolve
+from attrs import evolve, field, frozen
 
 from .._hooks.number_rules import CostRule, QualityRule
 from .._hooks.registry import plugins
@@ -19,21 +21,59 @@ from .rule_specs import kind_of, rule_of
 _FOR_SCORES = {"no-regressions": "no-case-worse"}
 
 
-def _choice(
-    choices: Sequence[str], base: Scorecard, measures: Measures, counts_only: bool
-) -> list[str]:
-    """The first that an unchanged subject could pass on these cases, or else the last.
+@frozen
+class DefaultPolicy:
+    """What holds for these cards, whichever rules are asked for. The last is the baseline."""
 
-    Where there are no passes, it is asked of each score.
-    """
-    options = [[spec] for spec in choices]
-    if measures.has_passes is False:
-        options = [_on_each_score(spec, measures) for spec in choices]
-    cases = int(base.effective_cases)
-    for specs in options[:-1]:
-        if rule_of(specs[0], measures).forecast(cases, counts_only) is None:
-            return specs
-    return options[-1]
+    cards: list[Scorecard]
+    waived: set[str] = field(factory=set)
+    counts_only: bool = False
+    by: tuple[str, ...] = ()
+
+    @cached_property
+    def measures(self) -> Measures:
+        return Measures.of(self.cards)
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """Keywords for `Policy.of`. Both cards have a say, so a challenger cannot shed a guard."""
+        return {
+            "defaults": self.everyday or [rule for card in self.cards for rule in card.rules],
+            "guards": [guard for card in self.cards for guard in card.guards],
+            "measures": self.measures,
+            "by": self.by,
+            "beside_costs": self._beside_costs,
+        }
+
+    @cached_property
+    def everyday(self) -> list[str]:
+        """Against an earlier commit, these rules replace the default ones, but for their guards."""
+        base = self.cards[-1]
+        if len(self.cards) == 1 or base.change is None or not base.change.everyday:
+            return []
+        kinds = {spec: kind_of(spec, base.suite) for spec in base.rules}
+        guards = [spec for spec, kind in kinds.items() if kind and kind.guard]
+        return [*self._first_passable(base.change.everyday), *guards]
+
+    def _beside_costs(self) -> list[str]:
+        """The everyday rule beside a rule of cost: the suite's, if that is one of quality."""
+        suite = plugins().suites.get(self.cards[-1].suite, Suite)
+        of_quality = [spec for spec in suite.everyday if _is_of_quality(spec)]
+        return self._first_passable(of_quality or Suite.everyday)
+
+    def _first_passable(self, choices: Sequence[str]) -> list[str]:
+        """The first rule that an unchanged subject could pass on main's cases, or else the last.
+
+        Where there are no passes, it is asked of each score.
+        """
+        options = [[spec] for spec in choices]
+        if self.measures.has_passes is False:
+            options = [_on_each_score(spec, self.measures) for spec in choices]
+        cases = int(_on_main(self.cards[-1], self.waived).effective_cases)
+        for specs in options[:-1]:
+            if rule_of(specs[0], self.measures).forecast(cases, self.counts_only) is None:
+                return specs
+        return options[-1]
 
 
 def _on_each_score(spec: str, measures: Measures) -> list[str]:
@@ -45,31 +85,12 @@ def _on_each_score(spec: str, measures: Measures) -> list[str]:
     return [f"{name}:{spec}" for name in measures.ranges]
 
 
-def _mains(base: Scorecard, waived: set[str]) -> Scorecard:
+def _on_main(base: Scorecard, waived: set[str]) -> Scorecard:
+    """The baseline on the cases that main has, and that are not waived."""
     left_out = waived | (base.change.new if base.change else set())
     if not left_out:
         return base
     return evolve(base, outcomes=(o for o in base.outcomes if o.id not in left_out))
-
-
-def everyday_rules(
-    base: Scorecard, measures: Measures, waived: set[str], counts_only: bool
-) -> list[str]:
-    """What takes the place of the card's default rules. Any guard among those stays."""
-    if base.change is None or not base.change.everyday:
-        return []
-    kinds = {spec: kind_of(spec, base.suite) for spec in base.rules}
-    guards = [spec for spec, kind in kinds.items() if kind and kind.guard]
-    return [*_choice(base.change.everyday, _mains(base, waived), measures, counts_only), *guards]
-
-
-def rules_of_quality(
-    base: Scorecard, measures: Measures, waived: set[str], counts_only: bool
-) -> list[str]:
-    """The everyday rule that applies beside a rule of cost: the suite's, if that is of quality."""
-    suite = plugins().suites.get(base.suite, Suite)
-    choices = [spec for spec in suite.everyday if _is_of_quality(spec)] or Suite.everyday
-    return _choice(choices, _mains(base, waived), measures, counts_only)
 
 
 def _is_of_quality(spec: str) -> bool:
@@ -125,7 +146,7 @@ def change_notes(change: Change, has_waiver: bool, verdict: Verdict) -> Iterator
 
 def _worse_labels(change: Change, card: Scorecard) -> Iterator[str]:
     """The rules judge the subject. Whether new labels are right is for a reviewer to say."""
-    passed = set(card.having(Status.PASSED).column("id")) if change.relabelled else set()
+    passed = set(card.having(Status.PASSED).column("id"))
     worse = [new for new, old in change.relabelled.items() if old in passed and new not in passed]
     if worse:
         yield (

@@ -1,14 +1,15 @@
 """Apply a policy's rules to a pair of cards, and combine their checks."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import evolve
 
 from .._errors import BadInput, Refused
 from .._hooks.registry import plugins
 from .._hooks.rule import Rule, Trial
+from .._hooks.suite import Suite
 from .._records.change import RELABELLED, Change
 from .._records.measures import Measures
 from .._records.pairing import require_same_suite, require_two_runs
@@ -20,10 +21,11 @@ from .._records.verdict import Answer, Check, Verdict
 from ..stats import ALPHA, z_for
 from ..text import quoted
 from .caveats import caveats, unjudged_costs
-from .checks import can_pair, certain_failures, checks_of
-from .everyday import change_notes, default_notes, everyday_rules, rules_of_quality
+from .checks import can_pair, certain_failures, checks_of, prefixed
+from .everyday import DefaultPolicy, change_notes, default_notes
 from .metrics import repeats_table
 from .policy import Policy
+from .rule_specs import required_rules
 from .views import View, views_of, without_waived
 
 
@@ -51,14 +53,16 @@ def judge(
     waivers = waivers or {}
     by = (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
     priced = Prices.of(prices).applied_to
-    card, base = priced(card), None if base is None else priced(base)
+    card = priced(card)
+    cards = [card]
     try:
         if base is not None:
+            base = priced(base)
+            cards.append(base)
             require_same_suite(card, base)
             require_two_runs(card, base)
-        cards = [card] if base is None else [card, base]
-        standing = _Standing(cards, _waived(base, waivers), counts_only, by)
-        policy = Policy.of(rules, settings or {}, **standing.terms)
+        default = DefaultPolicy(cards, _waived(base, waivers), counts_only, by)
+        policy = Policy.of(rules, settings or {}, **default.terms)
         _require_its_kind(policy, card)
         card, base = aligned(card, base, policy.rules)
         change = base.change if base is not None else None
@@ -67,11 +71,11 @@ def judge(
         if change:
             trial = evolve(trial, listed=_listed(card, change))
         if waivers:
-            trial = _with_waivers(policy, trial, standing.waived)
+            trial = _with_waivers(policy, trial, default.waived)
         view, checks = _worst_view(policy, views_of(trial))
         shown = view.trial
         is_paired = can_pair(policy, shown)
-        has_passes = is_paired and standing.measures.has_passes is not False
+        has_passes = is_paired and default.measures.has_passes is not False
         scores = [scale for scale in policy.scales if is_paired and scale is not PASSES]
         verdict = Verdict(
             checks,
@@ -83,15 +87,15 @@ def judge(
             leads=tuple(map(shown.lead, scores)),
         )
     except Refused as refusal:
-        refused = Check("comparable", Answer.REFUSED, str(refusal))
+        refused = Check.of("comparable", Answer.REFUSED, refusal.finding, refusal.advice)
         return Verdict((refused,), card, base, counts_only=counts_only)
     notes = [*policy.notes, *caveats(shown, is_paired)]
     if verdict and is_paired:
         notes += unjudged_costs(shown, policy.rules)
     if change:
         notes += change_notes(change, RELABELLED in waivers, verdict)
-    if change and standing.everyday and policy.is_default:
-        notes += default_notes(standing.everyday[0], change, verdict)
+    if change and default.everyday and policy.is_default:
+        notes += default_notes(default.everyday[0], change, verdict)
     return evolve(verdict, notes=tuple(notes))
 
 
@@ -105,10 +109,16 @@ def aligned(
     return card, base
 
 
+def aligned_for_a_claim(card: Scorecard, base: Scorecard) -> tuple[Scorecard, Scorecard]:
+    """The pair as the judge has it under the rule `beats`. It is a loaded card's `align`."""
+    ours, theirs = aligned(card, base, required_rules(["beats"], Measures()))
+    return ours, theirs or base
+
+
 def settings_read(cards: list[Scorecard], rules: Sequence[str] | None) -> set[str]:
     """The settings that the rules for these cards declare."""
     try:
-        in_force = Policy.without_settings(rules, **_Standing(cards).terms).rules
+        in_force = Policy.without_settings(rules, **DefaultPolicy(cards).terms).rules
     # The judge will say so, if it is asked.
     except (Refused, BadInput):
         return set()
@@ -118,44 +128,11 @@ def settings_read(cards: list[Scorecard], rules: Sequence[str] | None) -> set[st
 def describe(card: Scorecard, settings: Mapping[str, Any] | None = None) -> tuple[Section, ...]:
     """The sections that the card's suite draws for it; none if that suite is not installed."""
     try:
-        parsed = Policy.of(None, settings, **_Standing([card]).terms).settings if settings else {}
-        return _sections(card, None, parsed)
+        if settings:
+            settings = Policy.of(None, settings, **DefaultPolicy([card]).terms).settings
+        return _sections(card, None, settings or {})
     except Refused:
         return ()
-
-
-@frozen
-class _Standing:
-    """What holds for these cards, whichever rules are asked for. The last is the baseline."""
-
-    cards: list[Scorecard]
-    waived: set[str] = field(factory=set)
-    counts_only: bool = False
-    by: tuple[str, ...] = ()
-
-    @cached_property
-    def measures(self) -> Measures:
-        return Measures.of(self.cards)
-
-    @cached_property
-    def everyday(self) -> list[str]:
-        if len(self.cards) == 1:
-            return []
-        return everyday_rules(self.cards[-1], self.measures, self.waived, self.counts_only)
-
-    def _beside_costs(self) -> list[str]:
-        return rules_of_quality(self.cards[-1], self.measures, self.waived, self.counts_only)
-
-    @property
-    def terms(self) -> dict[str, Any]:
-        """For `Policy`. Both cards have a say, so that a challenger cannot shed a guard."""
-        return {
-            "defaults": self.everyday or [rule for card in self.cards for rule in card.rules],
-            "guards": [guard for card in self.cards for guard in card.guards],
-            "measures": self.measures,
-            "by": self.by,
-            "beside_costs": self._beside_costs,
-        }
 
 
 def _require_its_kind(policy: Policy, card: Scorecard) -> None:
@@ -183,12 +160,12 @@ def _listed(card: Scorecard, change: Change) -> tuple[int, int]:
 
 def _with_waivers(policy: Policy, trial: Trial, waived: set[str]) -> Trial:
     """A waived case counts for neither side."""
-    cards = filter(None, (trial.card, trial.base))
-    known = {RELABELLED, *(outcome.id for card in cards for outcome in card.outcomes)}
+    known = {RELABELLED}.union(*(card.outcomes.column("id") for card in trial.sides.values()))
     for name, reason in trial.waivers.items():
-        if name not in known or not reason.strip():
-            lack = "a reason" if name in known else "the id of a case or a row"
-            raise BadInput(f"the waiver of {quoted(name)} needs {lack}")
+        if name not in known:
+            raise BadInput(f"the waiver of {quoted(name)} needs the id of a case or a row")
+        if not reason.strip():
+            raise BadInput(f"the waiver of {quoted(name)} needs a reason")
     if not policy.row_rules:
         return without_waived(trial, waived)
     for name in trial.waivers:
@@ -208,11 +185,11 @@ def _worst_view(policy: Policy, views: list[View]) -> tuple[View, tuple[Check, .
 
 
 def _within(view: View, checks: tuple[Check, ...]) -> tuple[Check, ...]:
-    """Say which cases a shortfall is on."""
+    """The checks, of which each that is no pass says which cases it is on."""
+    if not view.scope:
+        return checks
     return tuple(
-        evolve(check, reason=f"{view.scope}, {check.reason}")
-        if view.scope and check.verdict is not Answer.PASS
-        else check
+        check if check.verdict is Answer.PASS else prefixed(check, f"{view.scope}, ")
         for check in checks
     )
 
@@ -220,5 +197,5 @@ def _within(view: View, checks: tuple[Check, ...]) -> tuple[Check, ...]:
 def _sections(
     card: Scorecard, base: Scorecard | None, settings: Mapping[str, Any]
 ) -> tuple[Section, ...]:
-    suite = plugins().suites.get(card.suite)
-    return (*repeats_table(card, base), *(suite.sections(card, base, settings) if suite else ()))
+    suite = plugins().suites.get(card.suite, Suite)
+    return (*repeats_table(card, base), *suite.sections(card, base, settings))

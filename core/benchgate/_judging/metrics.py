@@ -32,10 +32,10 @@ def repeats_table(card: Scorecard, base: Scorecard | None) -> list[Table]:
     figures, flaky = _repeats(card)
     if not figures:
         return []
-    (at_least_once, one), (every_time, every), _ = figures.items()
+    at_least_once, every_time, _ = figures
     rows = [
-        [f"{at_least_once}, passed at least once", f"{one:.1%}"],
-        [f"{every_time}, passed every time", f"{every:.1%}"],
+        [f"{at_least_once}, passed at least once", f"{figures[at_least_once]:.1%}"],
+        [f"{every_time}, passed every time", f"{figures[every_time]:.1%}"],
         [f"flaky: {len(flaky):,}", some(flaky, 5)],
     ]
     theirs, their_flaky = _repeats(base) if base else ({}, [])

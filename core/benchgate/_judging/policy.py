@@ -29,7 +29,7 @@ class Policy:
 
     @classmethod
     def of(cls, asked: Sequence[str] | None, settings: Mapping[str, Any], **standing: Any) -> Self:
-        """As `without_settings`, with these parsed for the rules that declare them."""
+        """The rules in force, with `settings` parsed. `standing` is as for `without_settings`."""
         policy = cls.without_settings(asked, **standing)
         return evolve(policy, settings=_parsed(settings, policy.rules))
 
@@ -58,7 +58,7 @@ class Policy:
             rule.is_named = True
         deciding = [rule for rule in named if not rule.guard] or required_rules(defaults, measures)
         if all(rule.guard for rule in deciding):
-            raise Refused("the scorecard names no default rule. Give one with --rule.")
+            raise Refused("the scorecard names no default rule.", advice="Give one with --rule.")
         notes = []
         if all(rule.guard or isinstance(rule, CostRule) for rule in deciding):
             added = required_rules(beside_costs(), measures)
@@ -69,7 +69,8 @@ class Policy:
         standing = required_rules([*their_guards, *guards, *on_slices], measures)
         rules = [*deciding, *(rule for rule in named if rule.guard)]
         replaced = {rule.head for rule in named}
-        standing = [guard for guard in standing if guard.spec not in (r.spec for r in rules)]
+        in_force = {rule.spec for rule in rules}
+        standing = [guard for guard in standing if guard.spec not in in_force]
         rules += [guard for guard in standing if guard.head not in replaced]
         notes += _replacements(standing, named)
         is_default = all(rule.guard for rule in named)

@@ -45,7 +45,7 @@ def rank(
     is_judged = base is not None or bool(rules)
     if not is_judged and (prefer_cost or terms.get("by") or terms.get("settings")):
         raise BadInput("only a baseline or a rule says what passes; give one")
-    if len(cards) < 1 + (not is_judged):
+    if not cards or (len(cards) == 1 and not is_judged):
         raise BadInput("there is nothing to rank; give two runs, or one and a baseline")
     priced = Prices.of(prices).applied_to
     cards = {name: priced(card) for name, card in cards.items()}
@@ -102,13 +102,13 @@ def _ranks(systems: list[System], scale: Scale, rules: list[Rule]) -> list[tuple
 def _comparable(one: System, other: System, rules: list[Rule]) -> tuple[Scorecard, Scorecard]:
     try:
         if one.card.is_same_run(other.card):
-            raise Refused("they are one and the same run. Give each once.")
+            raise Refused("they are one and the same run.", advice="Give each once.")
         card, base = aligned(one.card, other.card, rules)
         assert base is not None
         require_comparable(card, base)
     except Refused as refusal:
         sides = f"{one.name} (as the challenger) and {other.name} (as the baseline)"
-        raise Refused(f"{sides}: {refusal}") from None
+        raise Refused(f"{sides}: {refusal.finding}", refusal.advice) from None
     return card, base
 
 
@@ -116,10 +116,9 @@ def _is_on_frontier(system: System, others: list[System]) -> bool | None:
     if system.cost is None:
         return None
     for other in others:
-        is_as_good = (
-            other.cost is not None and other.cost <= system.cost and other.mean >= system.mean
-        )
-        if is_as_good and (other.cost, other.mean) != (system.cost, system.mean):
+        if other.cost is None or (other.cost, other.mean) == (system.cost, system.mean):
+            continue
+        if other.cost <= system.cost and other.mean >= system.mean:
             return False
     return True
 
@@ -127,13 +126,11 @@ def _is_on_frontier(system: System, others: list[System]) -> bool | None:
 def _winner(passing: list[System], cost: str, prefer_cost: bool) -> System | None:
     if not prefer_cost or not passing:
         return next(iter(passing), None)
-    for system in passing:
-        # For its error, if the cost is unknown.
-        try:
-            worst_costs(system.card, cost)
-        except Refused as refusal:
-            raise Refused(f"the cheapest by {quoted(cost)} is unknown: {refusal}") from None
-    return min(passing, key=lambda system: system.cost or 0)
+    try:
+        return min(passing, key=lambda system: total(worst_costs(system.card, cost)))
+    except Refused as refusal:
+        finding = f"the cheapest by {quoted(cost)} is unknown: {refusal.finding}"
+        raise Refused(finding, refusal.advice) from None
 
 
 def _shared_notes(systems: list[System]) -> tuple[str, ...]:

@@ -29,7 +29,7 @@ class _Parts(NamedTuple):
 
 
 def kind_of(spec: str, suite: str) -> type[Rule] | None:
-    """The suite's own of that name, or the common one. The rule `pNN` answers to `p95`."""
+    """The suite's own rule of that name, or the common one. The rule `pNN` answers to `p95`."""
     measure, name, _ = _Parts.of(spec)
     rules = plugins().rules
     own = None if measure else rules.get(name_within(suite, name))
@@ -48,12 +48,12 @@ def rule_of(spec: str, measures: Measures) -> Rule:
 
 
 def required_rules(specs: Iterable[str], measures: Measures) -> list[Rule]:
-    """Those that a scorecard names. A missing plugin must not switch one off."""
+    """The rules that a scorecard names. A missing plugin must not switch one off."""
     unique = dict.fromkeys(specs)
     for spec in unique:
         if kind_of(spec, measures.suite) is None:
             raise Refused(
-                f"the scorecard needs the rule {quoted(spec)}, which is not installed. "
-                f"Install the plugin of its suite.{plugins().trouble}"
+                f"the scorecard needs the rule {quoted(spec)}, which is not installed.",
+                advice=f"Install the plugin of its suite.{plugins().trouble}",
             )
     return [rule_of(spec, measures) for spec in unique]

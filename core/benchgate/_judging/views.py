@@ -35,7 +35,7 @@ def without_waived(trial: Trial, waived: set[str]) -> Trial:
 
 
 def _without(trial: Trial, ids: set[str], but: Container[tuple[str, int]] = ()) -> Trial:
-    """The same trial, in which these cases count for neither side, but for some repeats."""
+    """A trial in which these cases count for neither side, `but` for some of their repeats."""
 
     def rest(card: Scorecard) -> Scorecard:
         kept = (o for o in card.outcomes if o.id not in ids or (o.id, o.repeat) in but)
@@ -46,23 +46,24 @@ def _without(trial: Trial, ids: set[str], but: Container[tuple[str, int]] = ()) 
 
 
 def views_of(trial: Trial) -> list[View]:
-    """The first is the one to show, unless another has a worse verdict."""
+    """The views to judge. The first is shown, unless another has a worse verdict."""
     base = trial.base
-    if base is None or base.change is None or not (new := base.change.new):
+    if base is None or base.change is None or not base.change.new:
         return [View(trial)]
+    new = base.change.new
     lost = _lost_among(trial, new)
     # Main need not cope with a kind of input that only the change knows.
     unanswered = {o.id for o in base.outcomes if o.status is Status.ERROR} & (new - lost)
-    mains = _without(trial, new)
+    on_main = _without(trial, new)
     whole = View(_without(trial, unanswered), "with all of the new cases")
     if not lost:
-        return [View(mains), whole]
+        return [View(on_main), whole]
     with_losses = View(_without(trial, new - lost), f"with {count(len(lost), 'new case')} lost")
-    return [with_losses, View(mains, "on main's cases alone"), whole]
+    return [with_losses, View(on_main, "on main's cases alone"), whole]
 
 
 def _lost_among(trial: Trial, ids: set[str]) -> set[str]:
-    """Those on which the challenger is behind, on anything that a rule of quality judges."""
+    """The ids on which the challenger is behind, on anything that a rule of quality judges."""
     cards = (trial.card, trial.baseline)
     card, base = (evolve(c, outcomes=(o for o in c.outcomes if o.id in ids)) for c in cards)
     pending = {o.id for side in (card, base) for o in side.outcomes if o.status is Status.PENDING}

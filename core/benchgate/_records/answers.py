@@ -38,7 +38,7 @@ class Exchange:
 
 
 class Answers(Mapping[Key, Exchange]):
-    """By id and repeat. They are made, or read, when the first is needed."""
+    """Exchanges by id and repeat. They are made, or read, when the first is needed."""
 
     def __init__(self, make: Callable[[], Mapping[Key, Exchange]]) -> None:
         self._make = make
@@ -68,13 +68,13 @@ def kept_of(exchanges: Sequence[tuple[tuple[Any, ...], Any]], detail: str) -> di
         outputs = [plain(output) for _, output in exchanges]
     except (TypeError, ValueError, RecursionError):
         return {"output": one_line(repr(exchanges[-1][1]), 2000), "error": "its answer was no data"}
-    if outputs[1:]:
+    if len(outputs) > 1:
         return {"output": outputs, "error": "it answered in several calls"}
     return {"output": outputs[0], "asked": digest_of_inputs(exchanges[0][0])}
 
 
 def digest_of_inputs(inputs: Sequence[Any]) -> str | None:
-    """None if they are no data."""
+    """A digest of a call's inputs, or None if they are no data."""
     try:
         return digest(*inputs)
     except (TypeError, ValueError, RecursionError):
@@ -110,28 +110,21 @@ def save_answers(card: "Scorecard", path: Path) -> None:
 
 
 def answers_beside(card: "Scorecard", path: Path) -> Answers | None:
-    """Those of the card that was read from `path`, if it kept any."""
-    named = card.provenance.get("answers")
-    if not isinstance(named, str):
+    """The answers that the card at `path` kept, if any. They are read when first needed."""
+    if card.origin.answers is None:
         return None
     # A card may have been copied under another name, with its answers or without.
-    places = [answers_path(path.absolute()), path.absolute().parent / named]
-
-    def read() -> dict[Key, Exchange]:
-        found = (_read(file, card.origin.run) for file in places)
-        return next(filter(None, found), {})
-
-    return Answers(read)
+    usual, named = answers_path(path.absolute()), path.absolute().parent / card.origin.answers
+    return Answers(lambda: _read(usual, card.origin.run) or _read(named, card.origin.run))
 
 
 def _read(file: Path, run: str | None) -> dict[Key, Exchange]:
-    """They decide nothing, so another run's, and what cannot be read, are just left out."""
+    """The answers of this run. They decide nothing, so a file that cannot be read has none."""
     import msgspec
 
     with suppress(OSError, ValueError, msgspec.DecodeError, LookupError, TypeError):
-        if not file.is_file():
-            return {}
-        rows = msgspec.json.Decoder().decode_lines(Source(file).data)
-        ours = (row for row in rows if row["run"] == run)
-        return {(row["id"], row["repeat"]): msgspec.convert(row, Exchange) for row in ours}
+        if file.is_file():
+            rows = msgspec.json.Decoder().decode_lines(Source(file).data)
+            ours = (row for row in rows if row["run"] == run)
+            return {(row["id"], row["repeat"]): msgspec.convert(row, Exchange) for row in ours}
     return {}

@@ -71,7 +71,9 @@ def _definition(stored: StoredDefinition) -> Definition:
 
 def _outcomes(stored: StoredCard) -> Outcomes:
     outcomes, timings = Outcomes(), stored.timings
-    for batch in batches(stored.outcomes):
+    # Each is let go as it is read, so that the columns can take its room.
+    stored.outcomes.reverse()
+    for batch in batches(stored.outcomes.pop() for _ in range(len(stored.outcomes))):
         outcomes.add_columns(schema.columns_from(list(map(_decode_row, batch))))
     if timings is None:
         return outcomes

@@ -1,7 +1,7 @@
 """What each outcome cost. An unknown cost is None, and never 0."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from .. import units
 from .._errors import BadInput, Refused, blamed_on
@@ -13,7 +13,7 @@ from .scorecard import Scorecard
 
 
 def costs_of(card: Scorecard, name: str) -> list[float | None]:
-    """That of each counted outcome. Raises `BadInput` for one that is negative, or no number."""
+    """The cost of each counted outcome. Raises `BadInput` if one is negative, or no number."""
     card.origin.require_no_doubt(name)
     is_column = name in card.origin.columns
     stored_as = next((key for key in card.cost_names if column_key(key) == name), name)
@@ -22,15 +22,14 @@ def costs_of(card: Scorecard, name: str) -> list[float | None]:
         found = [own if cost is None else cost for cost, own in zip(found, measured, strict=True)]
     if not is_column and found.count(None) == len(found):
         return found
-    strays = [
-        row
-        for row, cost in enumerate(found)
-        if (is_column if cost is None else not 0 <= cost < math.inf)
-    ]
+    strays = [row for row, cost in enumerate(found) if cost is None or not 0 <= cost < math.inf]
+    if not is_column:
+        strays = [row for row in strays if found[row] is not None]
     for row, outcome in zip(strays, outcomes.take(strays), strict=True):
-        with blamed_on(f"{card.subject}, case {quoted(outcome.name)}: `{name}`"):
-            cells = outcome.tags if found[row] is None else {name: found[row]}
-            found[row] = _from_cell(cells, name)
+        cell = outcome.tags.get(name) if found[row] is None else found[row]
+        if cell is not None:
+            with blamed_on(f"{card.subject}, case {quoted(outcome.name)}: `{name}`"):
+                found[row] = units.cost(cell)
     return found
 
 
@@ -43,23 +42,21 @@ def _measured(outcomes: Outcomes, name: str) -> Iterator[float | None] | None:
 
 
 def _tokens(usage: Usage | None) -> int | None:
+    if usage is None:
+        return None
     # No answer is given for no tokens at all.
-    return (usage.input_tokens + usage.output_tokens or None) if usage else None
-
-
-def _from_cell(cells: Mapping[str, object], name: str) -> float | None:
-    return units.cost(cells[name]) if name in cells else None
+    return usage.input_tokens + usage.output_tokens or None
 
 
 def known_costs(card: Scorecard, name: str) -> list[float]:
-    """The same, or `Refused` if any is unknown."""
+    """The cost of each counted outcome. Raises `Refused` if any is unknown."""
     found = costs_of(card, name)
     known = [cost for cost in found if cost is not None]
     if len(known) == len(found):
         return known
     lacking = [o for o, cost in zip(card.counted_outcomes, found, strict=True) if cost is None]
     where = f" for {count(len(lacking))} ({some([o.name for o in lacking])})" if known else ""
-    raise Refused(f"{card.subject} has no {quoted(name)}{where}. {_advice(card, lacking, name)}")
+    raise Refused(f"{card.subject} has no {quoted(name)}{where}.", _advice(card, lacking, name))
 
 
 def _advice(card: Scorecard, lacking: list[Outcome], name: str) -> str:
@@ -87,9 +84,9 @@ def paired_costs(
     ours, theirs = known_costs(card, name), known_costs(base, name)
     dearest, cheapest = max(ours), min(theirs)
     read_ours, read_theirs = list(ours), list(theirs)
-    for row in _errored(card):
+    for row in card.counted_rows(Status.ERROR):
         read_ours[row] = max(dearest, theirs[row])
-    for row in _errored(base):
+    for row in base.counted_rows(Status.ERROR):
         if base_errors_pass:
             read_theirs[row] = min(cheapest, ours[row])
         else:
@@ -101,14 +98,9 @@ def worst_costs(card: Scorecard, name: str) -> list[float]:
     """One side's costs, with each error at the most that any of its cases cost."""
     costs = known_costs(card, name)
     dearest = max(costs)
-    for row in _errored(card):
+    for row in card.counted_rows(Status.ERROR):
         costs[row] = dearest
     return costs
-
-
-def _errored(card: Scorecard) -> list[int]:
-    statuses = card.counted_outcomes.column("status") if card.errors else ()
-    return [row for row, status in enumerate(statuses) if status is Status.ERROR]
 
 
 def require_a_cost(name: str, cost: float) -> None:

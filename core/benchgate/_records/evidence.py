@@ -22,7 +22,7 @@ def units_of(cases: Sequence[Grouped], digests: Sequence[str | None]) -> list[st
 def units_from(
     ids: Iterable[str], groups: Iterable[str | None], digests: Iterable[str | None]
 ) -> list[str]:
-    """This is a union-find, in which `joined` leads from a unit to the one that it is part of."""
+    """The name of each case's unit, by a union-find: `joined` leads from a unit to its parent."""
     cases = zip(ids, groups, strict=True)
     units = [f"case {name}" if group is None else f"group {group}" for name, group in cases]
     joined: dict[str, str] = {}

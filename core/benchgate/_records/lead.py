@@ -43,14 +43,14 @@ class Lead:
         base_errors_pass: bool = True,
         z: float = Z,
     ) -> Self:
-        """For a comparable pair. An error is the challenger's worst, and the baseline's best."""
+        """From a comparable pair. An error is the challenger's worst, and the baseline's best."""
         ours = scale.values(card, scale.worst)
         theirs = scale.values(base, scale.best if base_errors_pass else scale.worst)
         outcomes = card.counted_outcomes, base.counted_outcomes
         return cls(scale, *outcomes, ours, theirs, card.counted_units, z)
 
     def on(self, rows: Sequence[int]) -> "Lead":
-        """The same, on the outcomes with these indexes."""
+        """The lead on the outcomes with these indexes."""
         ours = [self.ours[row] for row in rows]
         theirs = [self.theirs[row] for row in rows]
         units = None if self.units is None else [self.units[row] for row in rows]
@@ -82,7 +82,7 @@ class Lead:
 
     @cached_property
     def moves(self) -> "tuple[Lead, Lead]":
-        """The same on the cases that got worse, and on those that got better: the most first."""
+        """The lead on the cases that got worse, and on those that got better: the most first."""
         difference = self.differences.__getitem__
         rows = range(len(self.differences))
         worse = sorted(compress(rows, map(lt, self.differences, repeat(0))), key=difference)

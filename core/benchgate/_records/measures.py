@@ -45,7 +45,7 @@ class Measures:
         return [Scale(name, *ends) for name, ends in self.ranges.items()]
 
     def scale(self, name: str | None = None) -> Scale:
-        """The one of this name. With none: the passes, or else the only score, or `score`."""
+        """The scale of this name. With none: the passes, or else the only score, or `score`."""
         if name is None:
             return self._main()
         key = MAIN_SCORE if column_key(name) in self.aliases else column_key(name)

@@ -1,7 +1,7 @@
-"""The part of a scorecard's provenance on which a verdict can turn."""
+"""A scorecard's provenance: `Provenance` to write it, and `Origin` to read it."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypedDict, TypeVar
 
 from attrs import frozen
 
@@ -9,6 +9,45 @@ from .._errors import BadInput
 
 T = TypeVar("T")
 _MOST_SHARDS = 10**6
+_STAMP = ("commit", "dirty", "time")
+
+
+class Provenance(TypedDict, total=False):
+    """The keys that benchgate writes. `Origin` explains those that it reads."""
+
+    run: str
+    commit: str | None
+    dirty: bool | None
+    time: str
+    versions: dict[str, str]
+    machine: dict[str, Any]
+    seconds: float
+    batch: int
+    shard: list[int]
+    shards: int
+    settings: dict[str, Any]
+    order: int
+    fingerprint: dict[str, str]
+    named: dict[str, Any]
+    touched: dict[str, Any]
+    scorer_files: dict[str, str]
+    reused: int
+    beside: str
+    lacks_conditions: bool
+    replayed: int
+    replayed_grades: int
+    notes: list[str]
+    cases: dict[str, Any]
+    answers: str
+    planned: bool
+
+
+class CasesFile(NamedTuple):
+    """Where a run's cases are. With no `file`, they are the suite's own."""
+
+    file: str | None
+    # The run's settings that name a column.
+    columns: Mapping[str, str]
 
 
 class Shard(NamedTuple):
@@ -19,7 +58,7 @@ class Shard(NamedTuple):
 
     @property
     def part(self) -> slice:
-        """Its share of the outcomes."""
+        """The shard's share of the outcomes."""
         return slice(self.number - 1, None, self.total)
 
 
@@ -29,6 +68,18 @@ class Origin:
 
     # The id of its run, which a copy shares.
     run: str | None
+    commit: str | None
+    # Whether the working tree differed from that commit.
+    dirty: bool | None
+    # When the run began, in ISO 8601.
+    time: str | None
+    # Those three as the file has them, with its nulls, for a report to pass on.
+    stamp: Mapping[str, Any]
+    # The file of kept answers, relative to the card.
+    answers: str | None
+    cases: CasesFile | None
+    # A digest of each file that the scorer read, by the file's name.
+    scorer_files: Mapping[str, str]
     shard: Shard | None
     # The seed of the random order in which the cases ran.
     order: int | None
@@ -63,6 +114,13 @@ class Origin:
         run = provenance.get("run")
         return cls(
             run=None if run is None else str(run),
+            commit=entry("commit", str),
+            dirty=entry("dirty", bool),
+            time=entry("time", str),
+            stamp={key: provenance[key] for key in _STAMP if key in provenance},
+            answers=entry("answers", str),
+            cases=_cases_file(provenance.get("cases")),
+            scorer_files=entry("scorer_files", dict) or {},
             shard=_shard(provenance.get("shard")),
             order=entry("order", int),
             fingerprint=entry("fingerprint", dict),
@@ -80,6 +138,13 @@ class Origin:
     def require_no_doubt(self, column: str) -> None:
         if column in self.doubts:
             raise BadInput(str(self.doubts[column]))
+
+
+def _cases_file(stored: object) -> CasesFile | None:
+    match stored:
+        case {"file": str() | None as file, "columns": dict(columns)}:
+            return CasesFile(file, columns)
+    return None
 
 
 def _shard(stored: object) -> Shard | None:

@@ -99,13 +99,15 @@ class Outcome:
 
     @property
     def judge_usage(self) -> list[Usage]:
-        """That of each call of a grader, which is no part of `usage`."""
+        """The usage of each call of a grader, which is no part of `usage`."""
         return self._usages("judge_usage")
 
     @property
     def usage_by_model(self) -> list[Usage]:
         """The parts of `usage`, each of which has one price."""
-        return self._usages("usage_by_model") or ([self.usage] if self.usage else [])
+        if parts := self._usages("usage_by_model"):
+            return parts
+        return [self.usage] if self.usage else []
 
     def _usages(self, key: str) -> list[Usage]:
         try:

@@ -1,5 +1,6 @@
 """A card's outcomes, held by field, so that a million are small and quick to go through."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, compress, islice, pairwise, repeat
 from operator import attrgetter, eq, lt
@@ -36,7 +37,7 @@ class Outcomes(Sequence[Outcome]):
 
     @classmethod
     def joined(cls, parts: Iterable["Outcomes"]) -> "Outcomes":
-        """One after another. Whole blocks are shared, and not copied."""
+        """The parts, one after another. Whole blocks are shared, and not copied."""
         listed, whole = list(parts), cls()
         whole._stored = sum(map(len, listed))
         for name in FIELDS:
@@ -79,18 +80,18 @@ class Outcomes(Sequence[Outcome]):
         return any(cell != _DEFAULTS[field] for cell in self.column(field))
 
     def take(self, rows: Sequence[int]) -> "Outcomes":
-        """Those with these indexes, in that order. Nothing is copied."""
+        """The outcomes with these indexes, in that order. Nothing is copied."""
         taken = Outcomes()
         taken._columns, taken._stored = self._columns, self._stored
         taken._rows = rows if self._rows is None else [self._rows[row] for row in rows]
         return taken
 
     def where(self, flags: Iterable[object]) -> "Outcomes":
-        """Those whose flag is true."""
+        """The outcomes whose flag is true."""
         return self.take(list(compress(range(len(self)), flags)))
 
     def replacing(self, **columns: Iterable[Any]) -> "Outcomes":
-        """The same outcomes, with other cells in these fields."""
+        """A copy with other cells in these fields."""
         changed = Outcomes()
         changed._stored = len(self)
         for name, cells in self._columns.items():
@@ -147,7 +148,7 @@ class Outcomes(Sequence[Outcome]):
         return all(map(lt, self._keys(), islice(self._keys(), 1, None)))
 
     def _sorted(self) -> "Outcomes":
-        order = _order_of(list(self._keys()))
+        order = array("L", sorted(range(len(self)), key=list(self._keys()).__getitem__))
         ordered = Outcomes()
         ordered._stored = len(self)
         for name in filter(self.has, FIELDS):
@@ -155,12 +156,8 @@ class Outcomes(Sequence[Outcome]):
         return ordered
 
 
-def _order_of(keys: list[Any]) -> list[int]:
-    return sorted(range(len(keys)), key=keys.__getitem__)
-
-
 def in_order(given: Iterable[Outcome]) -> Outcomes:
-    """By id, and then by repeat. Raises `BadInput` if two have the same."""
+    """The outcomes by id, and then by repeat. Raises `BadInput` if two have the same."""
     outcomes = given if isinstance(given, Outcomes) else Outcomes(given)
     if not (outcomes._is_ordered or outcomes._ascends()):
         outcomes = outcomes._sorted()

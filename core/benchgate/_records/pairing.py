@@ -20,6 +20,9 @@ from .scale import PASSES, Scale
 if TYPE_CHECKING:
     from .scorecard import Definition, Scorecard
 
+# Beyond this share the baseline had an outage, and what it did answer is in doubt too.
+_MOST_BASE_ERRORS = 0.25
+
 
 class Evidence(NamedTuple):
     """A comparison's counts in units of evidence: fewer, where cases repeat or form groups."""
@@ -69,8 +72,17 @@ def pair(card: Scorecard, base: Scorecard, *, base_errors_pass: bool = True) -> 
 
     The baseline's errors are read as its passes, so that they never help the challenger.
     """
-    require_comparable(card, base)
+    card, base = _comparable(card, base)
     return Comparison.of(Lead.of(card, base, PASSES, base_errors_pass=base_errors_pass))
+
+
+def _comparable(card: Scorecard, base: Scorecard) -> tuple[Scorecard, Scorecard]:
+    """The pair as the judge would see it, or `Refused`."""
+    require_same_suite(card, base)
+    if align := card.align or base.align:
+        card, base = align(card, base)
+    require_comparable(card, base)
+    return card, base
 
 
 def require_comparable(card: Scorecard, base: Scorecard) -> None:
@@ -79,33 +91,43 @@ def require_comparable(card: Scorecard, base: Scorecard) -> None:
     require_finished(card, "challenger")
     require_finished(base, "baseline")
     _require_same_definition(card, base)
+    _require_same_scorer_files(card, base)
     _require_same_cases(card, base)
 
 
 def leads(card: Scorecard, base: Scorecard, margin: Fraction) -> bool | None:
     """Whether `card` is ahead by `margin`; None if incomparable, or if base's errors decide it."""
     try:
-        comparison = pair(card, base)
+        card, base = _comparable(card, base)
+        comparison = Comparison.of(Lead.of(card, base, PASSES))
     except Refused:
         return None
     needed = max(margin * comparison.cases, Fraction(1))
-    if card.passed - comparison.base_passed >= needed:
-        return True
-    return None if card.passed - base.passed >= needed else False
+    if card.passed - base.passed < needed:
+        return False
+    if card.passed - comparison.base_passed < needed or had_an_outage(base):
+        return None
+    return True
+
+
+def had_an_outage(base: Scorecard) -> bool:
+    """Whether this baseline has too many errors for anything to pass against it."""
+    return base.errors > _MOST_BASE_ERRORS * base.counted
 
 
 def require_same_suite(card: Scorecard, base: Scorecard) -> None:
     if card.suite != base.suite:
         raise Refused(
-            f"the challenger ran {quoted(card.suite)} and the baseline {quoted(base.suite)}. "
-            "Run both on one suite."
+            f"the challenger ran {quoted(card.suite)} and the baseline {quoted(base.suite)}.",
+            advice="Run both on one suite.",
         )
 
 
 def require_two_runs(card: Scorecard, base: Scorecard) -> None:
     if card.is_same_run(base):
         raise Refused(
-            "both scorecards are of one and the same run. Give the baseline's own scorecard."
+            "both scorecards are of one and the same run.",
+            advice="Give the baseline's own scorecard.",
         )
 
 
@@ -114,11 +136,12 @@ def require_finished(card: Scorecard, side: str) -> None:
     if card.pending:
         raise Refused(
             f"the {side} never ran {card.pending:,} of its {count(card.cases)} "
-            f"({some(card.names(Status.PENDING))}). Finish that run."
+            f"({some(card.names(Status.PENDING))}).",
+            advice="Finish that run.",
         )
     if not card.counted:
         state = f"skipped all of its {count(card.cases)}" if card.cases else "has no cases"
-        raise Refused(f"the {side} {state}. Run it on cases that it can score.")
+        raise Refused(f"the {side} {state}.", advice="Run it on cases that it can score.")
 
 
 def _require_same_definition(card: Scorecard, base: Scorecard) -> None:
@@ -133,9 +156,16 @@ def _require_same_definition(card: Scorecard, base: Scorecard) -> None:
         for key in sorted(ours.keys() | theirs.keys())
         if repr(ours.get(key)) != repr(theirs.get(key))
     ]
-    raise Refused(
-        f"the runs were scored differently: {some(changes)}. Run both with the same settings."
-    )
+    finding = f"the runs were scored differently: {some(changes)}."
+    raise Refused(finding, advice="Run both with the same settings.")
+
+
+def _require_same_scorer_files(card: Scorecard, base: Scorecard) -> None:
+    """A file that only one run's scorer read decides nothing."""
+    ours, theirs = card.origin.scorer_files, base.origin.scorer_files
+    if changed := sorted(name for name in ours.keys() & theirs if ours[name] != theirs[name]):
+        finding = f"the runs were scored differently: the content of {some(changed, 10)} differs."
+        raise Refused(finding, advice="Run both with the same files.")
 
 
 def _terms(
@@ -153,7 +183,8 @@ def _require_same_cases(card: Scorecard, base: Scorecard) -> None:
             advice += " One that was removed or renamed on purpose needs a --waive 'ID=REASON'."
         raise Refused(
             f"the challenger has {count(card.cases)} and the baseline {base.cases:,}"
-            f"{_only_in(base, card, 'baseline')}{_only_in(card, base, 'challenger')}. {advice}"
+            f"{_only_in(base, card, 'baseline')}{_only_in(card, base, 'challenger')}.",
+            advice=advice,
         )
     if card.skipped or base.skipped or _differ_in(card, base, "digest", "group"):
         _require_same_content(card, base)
@@ -175,12 +206,13 @@ def _require_same_content(card: Scorecard, base: Scorecard) -> None:
     if other_content:
         raise Refused(
             f"the ids agree, but the content or group of {count(len(other_content))} does not "
-            f"({some(other_content)}). Run both on the same cases."
+            f"({some(other_content)}).",
+            advice="Run both on the same cases.",
         )
     if skipped_once:
         raise Refused(
-            f"only one side skipped {count(len(skipped_once))} ({some(skipped_once)}). "
-            "Run both where the same cases can run."
+            f"only one side skipped {count(len(skipped_once))} ({some(skipped_once)}).",
+            advice="Run both where the same cases can run.",
         )
 
 

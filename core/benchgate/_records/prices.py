@@ -23,7 +23,7 @@ _DEAREST_TOKEN = Fraction(5, 1000)
 
 @frozen
 class Price:
-    """Of one token of each kind."""
+    """The price of one token of each kind."""
 
     input: float
     cached_input: float
@@ -33,8 +33,8 @@ class Price:
     def of(cls, table: Any) -> Self:
         if not isinstance(table, Mapping) or not table.keys() >= {"input", "output"}:
             raise BadInput('write { input = "0.15/M", output = "0.60/M" }')
-        for key in table.keys() - set(_KINDS):
-            raise BadInput(unknown("key", key, _KINDS))
+        if strays := table.keys() - set(_KINDS):
+            raise BadInput(unknown("key", min(strays), _KINDS))
         given = {"cached_input": table["input"], **table}
         return cls(*(_per_token(given[kind]) for kind in _KINDS))
 
@@ -55,7 +55,7 @@ def _per_token(written: object) -> float:
 
 
 class Prices(dict[str, Price]):
-    """By the name of each model."""
+    """Prices, by the name of each model."""
 
     @classmethod
     def of(cls, tables: Mapping[str, Any] | None) -> Self:
@@ -67,11 +67,11 @@ class Prices(dict[str, Price]):
         return prices
 
     def of_model(self, model: str) -> Price | None:
-        """Its own, or that of the model of which it is a dated snapshot."""
+        """A model's own price, or that of the model of which it is a dated snapshot."""
         return self.get(model) or self.get(_SNAPSHOT.sub("", model))
 
     def cost(self, usage: Usage | None) -> float | None:
-        """None unless the usage is known, and its model has a price."""
+        """What this usage cost. None unless it is known, and its model has a price."""
         if usage is None or usage.model is None or not usage.input_tokens + usage.output_tokens:
             return None
         price = self.of_model(usage.model)

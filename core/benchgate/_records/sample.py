@@ -102,19 +102,19 @@ class Sample:
         return is_shown(totals - bound * sizes, worst, z, weights)
 
     def interval(self, z: float = Z) -> tuple[float, float]:
-        """Of the mean of differences, which lie from -1 to 1."""
+        """The interval of the mean of differences, which lie from -1 to 1."""
         if self.is_binary:
             return tango(self.units, *self.flips, z)
         return self._lower_end(-1, z), self.upper_end(z)
 
     def upper_end(self, z: float = Z) -> float:
-        """Half of the work of `interval`."""
+        """The upper end of `interval`, for half of the work."""
         if self.is_binary:
             return self.interval(z)[1]
         return -self._mirrored(0)._lower_end(-1, z)
 
     def mean_interval(self, z: float = Z) -> tuple[float, float]:
-        """Of the mean of values from 0 to 1."""
+        """The interval of the mean of values from 0 to 1."""
         if self.is_binary:
             return wilson(self.flips[0], self.units, z)
         return self._lower_end(0, z), 1 - self._mirrored(1)._lower_end(0, z)

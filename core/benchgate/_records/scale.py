@@ -1,9 +1,8 @@
 """What a rule of quality judges: the passes, or a score with its range."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import compress
 from typing import TYPE_CHECKING, Self
 
 from attrs import frozen
@@ -99,7 +98,7 @@ class Scale:
         return figure(self.at(share))
 
     def values(self, card: "Scorecard", unscored: float) -> list[float]:
-        """That of each counted outcome, with `unscored` for one that errored or is pending.
+        """The score of each counted outcome, with `unscored` for one that errored or is pending.
 
         Raises `Refused` if the card lacks this score, and `BadInput` if only some outcomes do.
         """
@@ -107,9 +106,11 @@ class Scale:
         card.origin.require_no_doubt(name)
         is_column = name in card.origin.columns
         if card.scored and name not in card.definition.ranges and not is_column:
-            raise Refused(f"{card.subject} has no score {quoted(name)}. Run it again with that.")
+            raise Refused(
+                f"{card.subject} has no score {quoted(name)}.", advice="Run it again with that."
+            )
         found = card.recorded("scores", name)
-        for row in _unscored_rows(card):
+        for row in card.counted_rows(*_UNSCORED):
             found[row] = unscored
         low, high = sorted(self.ends)
         strays = [n for n, score in enumerate(found) if score is None or not low <= score <= high]
@@ -125,11 +126,11 @@ class Scale:
         return self.read(cell)
 
     def mean(self, values: Sequence[float]) -> Fraction:
-        """As a share of the range, and exact for scores that were written in decimals."""
+        """The mean as a share of the range. It is exact for scores written in decimals."""
         return (units.total(values) / len(values) - units.exact(self.worst)) / self.width
 
     def shares(self, values: list[float]) -> list[float]:
-        """Each from 0, the worst, to 1."""
+        """Each score as a share of the range: from 0, the worst, to 1."""
         if self.ends == (0, 1):
             return values
         return [(value - self.worst) / (self.best - self.worst) for value in values]
@@ -160,14 +161,9 @@ _UNSCORED = frozenset({Status.ERROR, Status.PENDING})
 PASSES: Scale = _Passes("passes")
 
 
-def _unscored_rows(card: "Scorecard") -> Iterable[int]:
-    statuses = card.counted_outcomes.column("status") if card.errors or card.pending else ()
-    return compress(range(card.counted), map(_UNSCORED.__contains__, statuses))
-
-
 def require_passes(card: "Scorecard") -> None:
     if card.only_scored:
         raise Refused(
-            f"{card.subject} has no pass or fail for {count(card.only_scored)}, only scores. "
-            "Use a rule that takes a score, such as no-worse, or say what passes."
+            f"{card.subject} has no pass or fail for {count(card.only_scored)}, only scores.",
+            advice="Use a rule that takes a score, such as no-worse, or say what passes.",
         )

@@ -1,7 +1,7 @@
 """A scorecard read as answers that each came with a confidence."""
 
 from fractions import Fraction
-from itertools import compress, repeat
+from itertools import repeat
 from operator import and_, is_
 from typing import Self
 
@@ -61,24 +61,17 @@ class Score:
 
 
 def _confidences(card: Scorecard) -> list[float | None]:
-    """Of each counted outcome. None for one that abstained, or that neither passed nor failed."""
-    outcomes, found = card.counted_outcomes, card.recorded("values", "confidence")
-    if card.passed + card.failed < card.counted:
-        statuses = outcomes.column("status")
-        found = [
-            each if status in SCORED else None for each, status in zip(found, statuses, strict=True)
-        ]
-    odd = [row for row, each in enumerate(found) if type(each) is not float or not 0 <= each <= 1]
-    for row, outcome in zip(odd, outcomes.take(odd), strict=True):
-        is_excused = outcome.status not in SCORED or "abstained" in outcome.values
-        if not is_excused and not _is_a_confidence(found[row]):
-            raise BadInput(
-                f"case {quoted(outcome.name)} has no confidence between 0 and 1; "
-                "use a scorecard of a suite that records one"
-            )
+    """Each counted outcome's confidence. None if it abstained, or neither passed nor failed."""
+    found = card.recorded("values", "confidence")
     abstentions = card.recorded("values", "abstained")
-    for row in compress(range(len(found)), abstentions):
-        found[row] = None
+    for row, status in enumerate(card.counted_outcomes.column("status")):
+        if status not in SCORED or abstentions[row]:
+            found[row] = None
+        elif abstentions[row] is None and not _is_a_confidence(found[row]):
+            raise BadInput(
+                f"case {quoted(card.counted_outcomes[row].name)} has no confidence between 0 and "
+                "1; use a scorecard of a suite that records one"
+            )
     return found
 
 

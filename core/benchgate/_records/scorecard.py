@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, compress, islice, repeat
@@ -28,6 +28,7 @@ from .sample import Sample
 from .scale import PASSES, Scale
 
 T = TypeVar("T")
+Alignment = Callable[["Scorecard", "Scorecard"], tuple["Scorecard", "Scorecard"]]
 SKIP_BUDGET = Fraction(5, 100)
 
 
@@ -47,7 +48,7 @@ class Definition:
 
     @property
     def digest(self) -> str:
-        """Of the version and the settings."""
+        """A digest of the version and the settings."""
         return digest(self.version, dict(self.settings))
 
 
@@ -71,6 +72,8 @@ class Scorecard:
     change: Change | None = field(default=None, repr=False)
     # By id and repeat, where they were kept. They are stored beside the card, and decide nothing.
     answers: Mapping[tuple[str, int], Exchange] = field(factory=dict, eq=False, repr=False)
+    # How `pair` and `beats` ask the card's reader to align two cards. `load` sets it.
+    align: Alignment | None = field(default=None, eq=False, repr=False, kw_only=True)
 
     @cached_property
     def _tally(self) -> Counter[Status | None]:
@@ -78,7 +81,7 @@ class Scorecard:
 
     @cached_property
     def origin(self) -> Origin:
-        """What the judge reads of `provenance`."""
+        """What benchgate reads of `provenance`, with types."""
         return Origin.of(self.provenance)
 
     @property
@@ -131,7 +134,7 @@ class Scorecard:
 
     @property
     def unit_names(self) -> list[str]:
-        """The same, even if each is one of its own."""
+        """The name of each outcome's unit of evidence."""
         return units_from(*map(self.outcomes.column, ("id", "group", "digest")))
 
     def _has_copies(self) -> bool:
@@ -148,14 +151,21 @@ class Scorecard:
 
     @cached_property
     def counted_outcomes(self) -> Outcomes:
-        """All but the skipped."""
+        """The outcomes that were not skipped."""
         if not self.skipped:
             return self.outcomes
         return self.outcomes.where(map(not_, self.flags(Status.SKIPPED)))
 
+    def counted_rows(self, *statuses: Status) -> list[int]:
+        """The indexes in `counted_outcomes` of those that have one of these statuses."""
+        if not any(self._tally[status] for status in statuses):
+            return []
+        column = self.counted_outcomes.column("status")
+        return [row for row, status in enumerate(column) if status in statuses]
+
     @cached_property
     def counted_units(self) -> list[str] | None:
-        """The `units` of those."""
+        """The `units` of the outcomes that were not skipped."""
         if self.units is None or not self.skipped:
             return self.units
         return list(compress(self.units, map(not_, self.flags(Status.SKIPPED))))
@@ -183,7 +193,7 @@ class Scorecard:
         return {}
 
     def mean(self, scale: Scale) -> Fraction:
-        """As a share of the range, with each error at the worst."""
+        """The mean, as a share of the range, with each error at the worst."""
         if scale not in self._means:
             self._means[scale] = scale.mean(scale.values(self, scale.worst))
         return self._means[scale]
@@ -193,7 +203,7 @@ class Scorecard:
         return {}
 
     def mean_interval(self, scale: Scale) -> tuple[float, float]:
-        """The 95% interval of that."""
+        """The 95% interval of the mean, in shares of the range."""
         shares = scale.shares(scale.values(self, scale.worst))
         return Sample.of(shares, self.counted_units).mean_interval()
 
@@ -204,12 +214,12 @@ class Scorecard:
 
     @cached_property
     def cost_names(self) -> list[str]:
-        """Those that any outcome has among its `costs`."""
+        """The names that any outcome has among its `costs`."""
         return sorted(set(chain.from_iterable(self.outcomes.column("costs"))))
 
     @cached_property
     def models(self) -> list[str]:
-        """Those that answered, by the word of their servers."""
+        """The models that answered, by the word of their servers."""
         if not self.outcomes.has("usage"):
             return []
         usages = (usage for o in self.outcomes if o.usage for usage in o.usage_by_model)
@@ -220,7 +230,7 @@ class Scorecard:
         """The subject, and the models that answered, unless that is just the one that it names."""
         served = self.models
         named = re.split(r"[\s=]+", self.subject.split(":", 1)[-1])
-        if not served[1:] and set(served) <= {word.strip("'\"") for word in named}:
+        if len(served) <= 1 and set(served) <= {word.strip("'\"") for word in named}:
             return self.subject
         return f"{self.subject} (served by {some(served)})"
 
@@ -230,7 +240,7 @@ class Scorecard:
         return run is not None and run == other.origin.run
 
     def names(self, status: Status) -> list[str]:
-        """Those of the outcomes with this status."""
+        """The names of the outcomes with this status."""
         return [outcome.name for outcome in self.having(status)]
 
     def beats(self, base: "Scorecard") -> bool | None:

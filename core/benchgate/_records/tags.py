@@ -29,7 +29,7 @@ def shared(items: Items) -> Mapping[str, str]:
 
 
 def tags_to_keep(tags: Sequence[Mapping[str, str]], by: Iterable[str]) -> list[Mapping[str, str]]:
-    """Without the columns whose values hardly recur, such as notes: those make no slices."""
+    """The tags, but for columns whose values hardly recur, such as notes: they make no slices."""
     listed = [tuple((name, str(value)) for name, value in each.items()) for each in tags]
     values: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for items, cases in Counter(listed).items():

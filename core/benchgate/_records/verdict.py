@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
+from typing import Any, Self
 
 from attrs import field, frozen
 
@@ -34,7 +35,7 @@ class Answer(StrEnum):
 
 @frozen
 class Check:
-    """One rule's answer. Unless that is a pass, `reason` ends with what to do next."""
+    """One rule's answer. `reason` is the whole text: the `finding`, and then any `advice`."""
 
     rule: str
     verdict: Answer
@@ -51,6 +52,18 @@ class Check:
     slices: tuple[str, ...] | None = None
     # Of a guard that holds though the user did not name it. The judge sets this.
     is_standing: bool = field(default=False, eq=False)
+    # What to do next.
+    advice: str = ""
+
+    @classmethod
+    def of(cls, rule: str, verdict: Answer, finding: str, advice: str = "", **more: Any) -> Self:
+        """A check whose `reason` is the finding and the advice."""
+        reason = f"{finding} {advice}" if advice else finding
+        return cls(rule, verdict, reason, advice=advice, **more)
+
+    @property
+    def finding(self) -> str:
+        return self.reason.removesuffix(self.advice).rstrip()
 
 
 @frozen

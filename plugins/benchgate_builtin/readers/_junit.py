@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from attrs import evolve
-
 from benchgate import Rule, Scorecard, Source
 from benchgate.text import count, some
 
@@ -12,7 +10,7 @@ from ._junit_folder import holds_junit, reports_in
 from ._junit_ids import outcomes_of
 from ._junit_report import Report
 from ._junit_xml import parsed, starts_like_junit
-from .foreign import Foreign
+from .foreign import Foreign, noting
 
 
 class JUnit(Foreign):
@@ -39,9 +37,7 @@ class JUnit(Foreign):
         if flaky := [outcome.id for outcome, test in pairs if test.is_flaky]:
             notes.append(f"{count(len(flaky), 'test')} passed only on a retry ({some(flaky)}).")
         card = self.card(source.path.name, [*outcomes, *gaps.values()])
-        if not notes:
-            return card
-        return evolve(card, provenance={"notes": [f"{card.subject}: {note}" for note in notes]})
+        return noting(card, *(f"{card.subject}: {note}" for note in notes))
 
     @classmethod
     def aligned(

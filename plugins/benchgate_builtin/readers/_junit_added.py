@@ -9,6 +9,7 @@ from benchgate.text import count, some
 
 from ._junit_case import RED
 from ._junit_ids import PATH
+from .foreign import noting
 
 
 def with_added_tests(base: Scorecard, card: Scorecard) -> Scorecard:
@@ -22,7 +23,7 @@ def with_added_tests(base: Scorecard, card: Scorecard) -> Scorecard:
     removed = known - {outcome.id for outcome in card.outcomes}
     if not added and not removed:
         return evolve(base, outcomes=outcomes)
-    notes = list(base.provenance.get("notes", ()))
+    notes = []
     if added:
         notes.append(
             f"The baseline lacks {count(len(added), 'added test')}, "
@@ -30,12 +31,9 @@ def with_added_tests(base: Scorecard, card: Scorecard) -> Scorecard:
         )
     if red := [outcome.id for outcome in added if outcome.status in RED]:
         notes.append(f"An added test must pass, which is why it is marked: {some(red)}.")
-    return evolve(
-        base,
-        outcomes=[*outcomes, *map(_stand_in, added)],
-        change=Change(added=tuple(o.id for o in added), removed=tuple(sorted(removed))),
-        provenance={**base.provenance, "notes": notes},
-    )
+    change = Change(added=tuple(o.id for o in added), removed=tuple(sorted(removed)))
+    filled = evolve(base, outcomes=[*outcomes, *map(_stand_in, added)], change=change)
+    return noting(filled, *notes)
 
 
 def _under_ids_of(card: Scorecard, base: Scorecard) -> Sequence[Outcome]:

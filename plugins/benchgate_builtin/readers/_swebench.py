@@ -64,8 +64,9 @@ class SweBench(Foreign):
         if is_shared and 0 < len(submitted) < card.cases and _is_whole(card):
             who = "the run has" if base is None else "both runs have the same"
             raise Refused(
-                f"{who} {len(submitted):,} of {count(card.cases, 'instance')}. If that subset was "
-                f"planned, add the rule cases={len(submitted)}. Otherwise submit the rest."
+                f"{who} {len(submitted):,} of {count(card.cases, 'instance')}.",
+                advice=f"If that subset was planned, add the rule cases={len(submitted)}. "
+                "Otherwise submit the rest.",
             )
         return card, base
 

@@ -53,8 +53,7 @@ class Foreign(Reader):
                 raise BadInput(f"is not as {self.name} writes it: {cause}") from None
 
     def card(self, subject: object, outcomes: Iterable[Outcome], **settings: Any) -> Scorecard:
-        # For its error, if they hold what a scorecard cannot.
-        json.dumps(settings, allow_nan=False, ensure_ascii=False).encode()
+        _require_storable(settings)
         definition = Definition("1", {k: v for k, v in settings.items() if v is not None})
         return Scorecard(self.name, text(subject), outcomes, definition)
 
@@ -65,13 +64,20 @@ def recorded(
     """The card, with what its file says of the run. What is empty in `provenance` is unknown."""
     known = {"planned": False} | {key: value for key, value in provenance.items() if value}
     definition = evolve(card.definition, conditions=conditions or {})
-    json.dumps([known, conditions], allow_nan=False, ensure_ascii=False).encode()
+    _require_storable([known, conditions])
     return evolve(card, definition=definition, provenance=known)
 
 
-def noting(card: Scorecard, note: str) -> Scorecard:
-    notes = [*card.provenance.get("notes", ()), note]
-    return evolve(card, provenance={**card.provenance, "notes": notes})
+def noting(card: Scorecard, *notes: str) -> Scorecard:
+    """The card, with more for the verdict to say."""
+    if not notes:
+        return card
+    return evolve(card, provenance={**card.provenance, "notes": [*card.origin.notes, *notes]})
+
+
+def _require_storable(data: object) -> None:
+    """Raise `ValueError` or `TypeError` for what a scorecard cannot hold."""
+    json.dumps(data, allow_nan=False, ensure_ascii=False).encode()
 
 
 def zoned(time: object) -> str | None:

@@ -51,7 +51,7 @@ class _Ratio:
         ours, theirs = trial.costs(cost)
         ours_in_all, theirs_in_all = units.total(ours), units.total(theirs)
         if theirs_in_all * _WIDEST_RATIO <= ours_in_all:
-            raise Refused(f"the baseline's {cost} is 0 in all, so there is no ratio. Check it.")
+            raise Refused(f"the baseline's {cost} is 0 in all, so there is no ratio.", "Check it.")
         self.value = ours_in_all / theirs_in_all
         self.totals = Totals.of(ours, theirs, trial.card.counted_units)
         self.low, self.high = self.totals.interval(z)
@@ -69,9 +69,9 @@ def _drawn(name: str, low: float, ratio: float, high: float, limit: Fraction) ->
     """A ratio's interval against its limit."""
     if not math.isfinite(high):
         return ()
-    marks = {"the same": 0.0} | (
-        {f"limit: {_change(limit)}": _rise_of(limit)} if limit != 1 else {}
-    )
+    marks = {"the same": 0.0}
+    if limit != 1:
+        marks[f"limit: {_change(limit)}"] = _rise_of(limit)
     row = ("change", _rise_of(low), _rise_of(ratio), _rise_of(high))
     return (Ranges(f"The {name}, against the baseline's", "%", [row], marks),)
 
@@ -88,20 +88,22 @@ class _OnCost(CostRule):
             trial.require_comparable()
             is_replayed = trial.card.origin.replayed or trial.base.origin.replayed
             if is_replayed and self.cost == "seconds" and self.needs_baseline:
-                return self.refuses("replayed answers keep their first times. Run it with --fresh.")
+                return self.refuses(
+                    "replayed answers keep their first times.", advice="Run it with --fresh."
+                )
         try:
             return self.weigh(trial)
         except Refused as refusal:
-            return self.refuses(str(refusal))
+            return self.refuses(refusal.finding, advice=refusal.advice)
 
     @abstractmethod
     def weigh(self, trial: Trial) -> Check: ...
 
     def over_limit(self, trial: Trial, found: str, is_clear: bool, **grounds: Any) -> Check:
         if is_clear or trial.counts_only:
-            return self.fails(f"{found}. Bring it down, or raise the limit.", **grounds)
+            return self.fails(f"{found}.", advice="Bring it down, or raise the limit.", **grounds)
         advice = "Chance could explain that. Bring it down, or run more cases to be sure."
-        return self.doubts(f"{found}. {advice}", **grounds)
+        return self.doubts(f"{found}.", advice=advice, **grounds)
 
 
 class Cheaper(_OnCost):
@@ -120,14 +122,14 @@ class Cheaper(_OnCost):
         found, grounds = ratio.found, ratio.grounds
         if ratio.value >= 1 or 1 - ratio.value < self.saving:
             needed = f"{percent(self.saving)} less" if self.saving else "less"
-            return self.fails(f"{found}, and must be {needed}. Bring it down.", **grounds)
+            return self.fails(f"{found}, and must be {needed}.", advice="Bring it down.", **grounds)
         if trial.counts_only:
             return self.passes(found, **grounds)
         if ratio.high < 1:
             interval = f"{figure(ratio.low)} to {figure(ratio.high)}"
             return self.passes(f"{found}, and the ratio's interval is {interval}", **grounds)
         advice = what_would_settle(trial.card, partial(ratio.totals.is_under, 1, trial.z))
-        return self.doubts(f"{found}, which could be chance. {advice}", **grounds)
+        return self.doubts(f"{found}, which could be chance.", advice=advice, **grounds)
 
 
 class CostNoWorse(_OnCost):
@@ -181,19 +183,22 @@ class Quantile(_OnCost):
         if self.cost == "seconds" and any((side.origin.batch or 1) > 1 for side in sides):
             raise Refused("the cases of a batch share its seconds, which hides how long one waits.")
         # What an error would have cost is unknown, so it stands above all answers.
-        pairs = zip(
-            card.counted_outcomes.column("status"), worst_costs(card, self.cost), strict=True
-        )
-        costs = [math.inf if status is Status.ERROR else cost for status, cost in pairs]
+        costs = worst_costs(card, self.cost)
+        for row in card.counted_rows(Status.ERROR):
+            costs[row] = math.inf
         ours = estimate = quantile(costs, self.share)
         if ours.value == math.inf:
-            return self.doubts(f"so many cases errored that the {name} is unknown. Fix those.")
+            return self.doubts(
+                f"so many cases errored that the {name} is unknown.", advice="Fix those."
+            )
         value = units.total([ours.value])
         found, limit = f"{name} is {figure(ours.value)}", f"the ceiling is {figure(self.limit)}"
         if self.is_relative:
             theirs = quantile(trial.costs(self.cost)[1], self.share)
             if not theirs.value:
-                raise Refused(f"the baseline's {name} is 0, so there is no ratio. Use a ceiling.")
+                raise Refused(
+                    f"the baseline's {name} is 0, so there is no ratio.", "Use a ceiling."
+                )
             estimate, value = divided(ours, theirs), value / units.total([theirs.value])
             found += f" against {figure(theirs.value)}, {_change(value)}"
             limit = f"the limit is {percent(self.limit - 1)} more"

@@ -45,5 +45,6 @@ def clearly_short_of(lead: Fraction, rule: QualityRule, trial: Trial) -> Check |
     ran = count(sum(sizes[name] for name in finished))
     return rule.fails(
         f"stopped after {ran} of {card.cases:,}, which show at the 1% level that its lead is "
-        f"under {scale.say_size(lead)}. Improve the challenger."
+        f"under {scale.say_size(lead)}.",
+        advice="Improve the challenger.",
     )

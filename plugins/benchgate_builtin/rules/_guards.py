@@ -41,8 +41,10 @@ class Errors(_Budgeted):
         found = f"errors on {count(len(new))} ({percent(len(new) / trial.card.counted)})"
         if len(new) <= self.budget * trial.card.counted:
             return self.passes(f"{found}, within the budget")
-        cause = f' The first says "{one_line(new[0].detail, 160)}".' if new[0].detail else ""
-        return self.fails(f"{found}: {some([o.name for o in new])}.{cause} Fix that and run again.")
+        found += f": {some([o.name for o in new])}."
+        if new[0].detail:
+            found += f' The first says "{one_line(new[0].detail, 160)}".'
+        return self.fails(found, advice="Fix that and run again.")
 
 
 class Skipped(_Budgeted):
@@ -59,7 +61,7 @@ class Skipped(_Budgeted):
         found = f"{card.skipped:,} of {count(card.cases)} skipped ({names})"
         if card.skipped <= self.budget * card.cases:
             return self.passes(f"{found}, within the budget")
-        return self.refuses(f"{found}. `benchgate show` says why; mend or remove them.")
+        return self.refuses(f"{found}.", advice="`benchgate show` says why; mend or remove them.")
 
 
 class MustPass(Rule):
@@ -72,12 +74,12 @@ class MustPass(Rule):
     def check(self, trial: Trial) -> Check:
         marked = list(trial.card.outcomes.where(map(any, _both_sides(trial, "must_pass"))))
         if self.is_named and not marked:
-            return self.refuses("no case is marked. Give the cases a column `must_pass`.")
+            return self.refuses("no case is marked.", advice="Give the cases a column `must_pass`.")
         if unjudged := [o.name for o in marked if o.status is None]:
-            return self.refuses(f"{some(unjudged)} has only a score. Say what passes.")
+            return self.refuses(f"{some(unjudged)} has only a score.", advice="Say what passes.")
         if missed := [o.name for o in marked if o.status is not Status.PASSED]:
             found = count(len(missed), "marked case")
-            return self.fails(f"does not pass {found} ({some(missed)}). Fix those first.")
+            return self.fails(f"does not pass {found} ({some(missed)}).", advice="Fix those first.")
         return self.passes(
             f"passes {count(len(marked), 'marked case')}" if marked else "none marked"
         )
@@ -98,4 +100,6 @@ class Cases(Rule):
         found = len(set(trial.card.outcomes.column("id")))
         if self.planned in (found, *trial.listed):
             return self.passes(f"has all {count(self.planned)}")
-        return self.refuses(f"has {count(found)}. Run all {self.planned:,}, and no others.")
+        return self.refuses(
+            f"has {count(found)}.", advice=f"Run all {self.planned:,}, and no others."
+        )

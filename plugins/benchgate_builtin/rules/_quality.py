@@ -1,5 +1,6 @@
 """The rules of quality, on the passes or on a score."""
 
+import math
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -12,7 +13,6 @@ from ._evidence import cases_needed, what_would_settle
 
 _ZERO = Fraction(0)
 _MEND = "Look at the lost cases."
-_PASSED_NOTHING = "so not being worse proves nothing. Check the subjects and the cases."
 
 
 def _grounds(lead: Lead, margin: Fraction | None = None) -> dict[str, Any]:
@@ -42,10 +42,8 @@ def _too_few(rule: Rule, cases: int, bound: Fraction) -> Check | None:
     needed = cases_needed(1, 0, bound) or 0
     if cases >= needed:
         return None
-    return rule.doubts(
-        f"could never pass on {count(cases)}: it needs {needed} even if every one is gained. "
-        "Add cases."
-    )
+    finding = f"could never pass on {count(cases)}: it needs {needed} even if every one is gained."
+    return rule.doubts(finding, advice="Add cases.")
 
 
 def _holds(rule: Rule, lead: Lead, reason: str, **grounds: Any) -> Check:
@@ -54,7 +52,8 @@ def _holds(rule: Rule, lead: Lead, reason: str, **grounds: Any) -> Check:
         return rule.passes(reason, **grounds)
     worst = f"has the worst {lead.scale.name} on every case"
     found = "passed no case" if lead.scale is PASSES else worst
-    return rule.doubts(f"the challenger {found}, {_PASSED_NOTHING}", **grounds)
+    finding = f"the challenger {found}, so not being worse proves nothing."
+    return rule.doubts(finding, advice="Check the subjects and the cases.", **grounds)
 
 
 class Beats(QualityRule):
@@ -72,16 +71,16 @@ class Beats(QualityRule):
         standing, grounds = _standing(lead), _grounds(lead, self.margin)
         if lead.difference <= 0:
             advice = "Improve the challenger, or use no-worse for an everyday change."
-            return self.fails(f"{standing}, and needs a lead. {advice}", **grounds)
+            return self.fails(f"{standing}, and needs a lead.", advice=advice, **grounds)
         if lead.difference < self.margin:
-            needed = self.scale.say_size(self.margin)
-            return self.fails(f"{standing}, and needs {needed}. Improve the challenger.", **grounds)
+            finding = f"{standing}, and needs {self.scale.say_size(self.margin)}."
+            return self.fails(finding, advice="Improve the challenger.", **grounds)
         if trial.counts_only:
             return self.passes(standing, **grounds)
         if lead.interval[0] > 0:
             return self.passes(f"{standing}, and the interval is above 0", **grounds)
         advice = _advice(trial, lead, _ZERO)
-        return self.doubts(f"{standing}, which could be chance. {advice}", **grounds)
+        return self.doubts(f"{standing}, which could be chance.", advice=advice, **grounds)
 
     def fails_already(self, trial: Trial) -> Check | None:
         return clearly_short_of(self.margin, self, trial)
@@ -109,13 +108,13 @@ class NoWorse(_Everyday, QualityRule):
         standing, grounds = _standing(lead), _grounds(lead, bound)
         drop = f"a drop of {self.scale.say_size(self.allowed)}"
         if lead.difference < bound:
-            return self.fails(f"{standing}, which is more than {drop}. {_MEND}", **grounds)
+            return self.fails(f"{standing}, which is more than {drop}.", advice=_MEND, **grounds)
         if trial.counts_only:
             return _holds(self, lead, standing, **grounds)
         if lead.interval[0] > bound:
             return _holds(self, lead, f"{standing}, and {drop} is ruled out", **grounds)
         advice = _advice(trial, lead, bound)
-        return self.doubts(f"{standing}, but {drop} is not ruled out. {advice}", **grounds)
+        return self.doubts(f"{standing}, but {drop} is not ruled out.", advice=advice, **grounds)
 
     def fails_already(self, trial: Trial) -> Check | None:
         return clearly_short_of(-self.allowed, self, trial)
@@ -143,7 +142,7 @@ class NoRegressions(_Everyday):
             kept = f"keeps all {found.base_passed:,} of the baseline's passes"
             return _holds(self, found.lead, kept)
         names = some([outcome.name for outcome in found.lost])
-        return self.fails(f"loses {count(len(found.lost))} ({names}). {_MEND}")
+        return self.fails(f"loses {count(len(found.lost))} ({names}).", advice=_MEND)
 
 
 class NoCaseWorse(_Everyday, QualityRule):
@@ -158,7 +157,7 @@ class NoCaseWorse(_Everyday, QualityRule):
             return _holds(self, lead, f"no case is worse on {self.scale.name}", **_grounds(lead))
         names = some([outcome.name for outcome in worse])
         found = f"is worse on {self.scale.name} in {count(len(worse))} ({names})"
-        return self.fails(f"{found}. {_MEND}", **_grounds(lead))
+        return self.fails(f"{found}.", advice=_MEND, **_grounds(lead))
 
 
 class NoClearDrop(_Everyday, QualityRule):
@@ -171,15 +170,16 @@ class NoClearDrop(_Everyday, QualityRule):
         lead = self.lead(trial).at_95_percent()
         standing, grounds, (low, high) = _standing(lead), _grounds(lead), lead.interval
         if trial.counts_only and lead.difference < 0:
-            return self.fails(f"{standing}. {_MEND}", **grounds)
+            return self.fails(f"{standing}.", advice=_MEND, **grounds)
         if trial.counts_only:
             return _holds(self, lead, standing, **grounds)
         if high < 0:
-            return self.fails(f"{standing}, and the interval is below 0. {_MEND}", **grounds)
+            return self.fails(f"{standing}, and the interval is below 0.", advice=_MEND, **grounds)
         if lead.units is not None and Sample.of(lead.differences, None).upper_end() < 0:
             return self.doubts(
                 f"{standing}, which only the groups, repeats or copies keep from being a clear "
-                f"drop. {_MEND} More independent cases would settle it.",
+                "drop.",
+                advice=f"{_MEND} More independent cases would settle it.",
                 **grounds,
             )
         if too_few := self.forecast(int(trial.card.effective_cases), False):
@@ -187,7 +187,8 @@ class NoClearDrop(_Everyday, QualityRule):
         if self.scale is not PASSES and Sample.of(self._fall(lead), lead.units).upper_end() >= 0:
             return self.doubts(
                 f"{standing}, but on these cases not even the worst {self.scale.name} on every one "
-                "would be a clear drop. Add cases, or use no-case-worse.",
+                "would be a clear drop.",
+                advice="Add cases, or use no-case-worse.",
                 **grounds,
             )
         doubt = "no drop is likely"
@@ -207,8 +208,8 @@ class NoClearDrop(_Everyday, QualityRule):
         if counts_only or cases >= needed:
             return None
         return self.doubts(
-            f"on {count(cases, 'independent case')} not even losing all would be a clear drop. "
-            f"Use at least {needed}."
+            f"on {count(cases, 'independent case')} not even losing all would be a clear drop.",
+            advice=f"Use at least {needed}.",
         )
 
 
@@ -232,14 +233,15 @@ class Floor(QualityRule):
         }
         if scale is PASSES:
             standing = f"passes {card.passed:,} of {count(card.counted)} ({scale.say_level(mean)})"
-            needs = f"{-(-self.floor * card.counted // 1):,}. `benchgate show` lists the failures."
+            needs, listed = f"{math.ceil(self.floor * card.counted):,}", "the failures"
         else:
             standing = (
                 f"has a mean {scale.name} of {scale.say_level(mean)} on {count(card.counted)}"
             )
-            needs = f"{scale.say_level(self.floor)}. `benchgate show` lists the worst."
+            needs, listed = scale.say_level(self.floor), "the worst"
         if mean < self.floor:
-            return self.fails(f"{standing}, and needs {needs}", **grounds)
+            advice = f"`benchgate show` lists {listed}."
+            return self.fails(f"{standing}, and needs {needs}.", advice=advice, **grounds)
         if trial.base is None and not card.origin.is_planned:
             standing += "; the file does not say how many were planned, which cases=N can check"
         return self.passes(standing, **grounds)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
+from typing import Any
 
 from benchgate import (
     PASSES,
@@ -40,7 +41,10 @@ class SliceDrop(QualityRule):
 
     def parse(self, value: str | None) -> None:
         self._budget = value or "2pt"
-        # For its error. A bare number has a meaning only once the scale is known.
+        self._validate_budget()
+
+    def _validate_budget(self) -> None:
+        """A bare number has a meaning only once the scale is known, and waits until then."""
         if self._only or not self._budget[-1].isdigit():
             (self._only or PASSES).margin(self._budget)
 
@@ -62,12 +66,12 @@ class SliceDrop(QualityRule):
                 worst_first = sorted(hurt, key=lambda each: each.lead.difference)
                 findings += [f"{column} {_finding(each, scale)}" for each in worst_first]
                 tables.append(_table(column, scale, slices, hurt))
-        more = {"sections": tuple(tables), "slices": tuple(dict.fromkeys(failing))}
+        more: dict[str, Any] = {"sections": tuple(tables), "slices": tuple(dict.fromkeys(failing))}
         if failing:
             advice = (
                 "Look at the cases lost there. A rule `slice-drop` with more points allows more."
             )
-            return self.fails(f"{some(findings, 5)}. {advice}", **more)
+            return self.fails(f"{some(findings, 5)}.", advice=advice, **more)
         found = f"none of {count(number, 'slice')} has clearly dropped by more"
         if blind:
             found += f"; {len(blind):,} could not show a drop of even half the range, being small"
@@ -121,7 +125,8 @@ def _rows_by_slice(trial: Trial, column: str) -> dict[str, list[int]]:
             case = quoted(trial.card.counted_outcomes[row].name)
             raise Refused(
                 f"the {column} of {case} is {quoted(one)} for the challenger, and {quoted(other)} "
-                "for the baseline. Slice by a column of the cases, which both share."
+                "for the baseline.",
+                advice="Slice by a column of the cases, which both share.",
             )
         tag = other or one or _UNTAGGED
         rows[names.setdefault(same(tag), tag)].append(row)

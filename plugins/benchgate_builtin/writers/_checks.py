@@ -7,8 +7,6 @@ from typing import NamedTuple, Self
 from benchgate import Answer, Check, RowCard, Section, Verdict
 from benchgate.text import some
 
-# A sentence's start, after which nothing is quoted.
-_ADVICE = re.compile(r'(?<=[.?]) (?=[A-Z`][^"]*$)')
 _CODE = re.compile(r"`([\w .,=%+:/#'-]{1,80})`")
 _ANSWERS = {
     Answer.PASS: "The challenger may replace the baseline.",
@@ -57,16 +55,6 @@ def _sentence(verdict: Verdict) -> str:
     if is_a_pair or verdict.verdict is Answer.REFUSED:
         return _ANSWERS[verdict.verdict]
     return "Every rule holds." if verdict else "Not every rule holds."
-
-
-def finding_and_advice(check: Check) -> tuple[str, str]:
-    """A reason that is no pass ends with what to do next."""
-    start = None if check.verdict is Answer.PASS else _ADVICE.search(check.reason)
-    return (
-        (check.reason[: start.start()], check.reason[start.end() :])
-        if start
-        else (check.reason, "")
-    )
 
 
 def prose_and_code(text: str) -> list[str]:

@@ -117,9 +117,7 @@ def _system(ranking: Ranking, system: System) -> dict[str, Any]:
 def _side(card: Scorecard) -> dict[str, Any]:
     keys = ("suite", "subject", "cases", "passed", "errors", "skipped", "pending")
     side = {key: getattr(card, key) for key in keys}
-    side |= {
-        key: card.provenance[key] for key in ("commit", "dirty", "time") if key in card.provenance
-    }
+    side |= card.origin.stamp
     numbers = {"served_by": card.models, **asdict(summary_of(card))}
     return side | {key: found for key, found in numbers.items() if found}
 

@@ -9,7 +9,7 @@ from benchgate.text import count, markdown, one_line, printable
 
 from . import _ranks
 from ._cases import Exchanges, first_of
-from ._checks import Checks, answer_of, finding_and_advice, prose_and_code, sections_of
+from ._checks import Checks, answer_of, prose_and_code, sections_of
 from ._leads import leads_of
 from ._numbers import numbers_of, numbers_table
 from ._shared import about, changed_table, headline, is_numeric, sides, suites_sections, summary
@@ -88,10 +88,9 @@ def _verdict(verdict: Verdict, exchanges: Exchanges) -> Iterator[str]:
 
 def _rules(checks: Checks) -> Iterator[str]:
     for check in checks.stopping + checks.passed:
-        finding, advice = finding_and_advice(check)
-        yield f"- {_MARKS[check.verdict]} **{markdown(check.rule)}**: {_prose(finding)}"
-        if advice:
-            yield f"  - **What to do:** {_prose(advice)}"
+        yield f"- {_MARKS[check.verdict]} **{markdown(check.rule)}**: {_prose(check.finding)}"
+        if check.advice:
+            yield f"  - **What to do:** {_prose(check.advice)}"
     if checks.guards:
         names = markdown(", ".join(check.rule for check in checks.guards))
         yield f"- {_MARKS[Answer.PASS]} {count(len(checks.guards), 'guard')}: {names}"

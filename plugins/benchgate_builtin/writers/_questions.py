@@ -11,12 +11,14 @@ _LARGEST_FILE = 2**25
 
 def cases_of(card: Scorecard) -> dict[str | None, Case]:
     """By digest, so that an edited case is not taken for the one that was asked."""
+    if (where := card.origin.cases) is None:
+        return {}
     # The suite may be gone, and the file anything by now. No verdict rests on this.
     with suppress(BadInput, OSError, LookupError, TypeError), redirect_stderr(io.StringIO()):
-        suite, where = plugins().suites[card.suite], card.provenance["cases"]
-        source = None if where["file"] is None else Path(where["file"])
+        suite = plugins().suites[card.suite]
+        source = None if where.file is None else Path(where.file)
         if source is None or _is_a_small_file(Source.named(source).path):
-            return {case.digest: case for case in suite.reread(source, dict(where["columns"]))}
+            return {case.digest: case for case in suite.reread(source, where.columns)}
     return {}
 
 

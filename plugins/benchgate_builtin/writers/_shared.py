@@ -58,11 +58,11 @@ def worst_cases(card: Scorecard) -> Iterator[Table]:
 def origin(card: Scorecard, *, is_kept: bool) -> str:
     """Its commit and its age, as far as it records them. A report that is kept gives the time."""
     parts = []
-    if isinstance(commit := card.provenance.get("commit"), str):
-        state = " with changes" if card.provenance.get("dirty") else ""
-        parts.append(f"at {commit[:10]}{state}")
-    with suppress(KeyError, TypeError, ValueError):
-        time = datetime.fromisoformat(card.provenance["time"])
+    if card.origin.commit is not None:
+        state = " with changes" if card.origin.dirty else ""
+        parts.append(f"at {card.origin.commit[:10]}{state}")
+    with suppress(TypeError, ValueError):
+        time = datetime.fromisoformat(card.origin.time or "")
         age = (datetime.now(UTC) - time).total_seconds()
         when = f"on {time.astimezone(UTC):%Y-%m-%d at %H:%M} UTC" if is_kept else _ago(age)
         # A stale baseline should catch the eye in any form.

@@ -19,6 +19,7 @@ def changed(original, **fields):
         ("PEE", "PFF", False),
         ("PPPF", "EFFF", True),
         ("PPFF", "PEFF", None),
+        ("PPPP", "EEFF", None),
         ("PPS", "PFS", True),
         ("PPP", "PFS", None),
         ("PP?", "FFF", None),

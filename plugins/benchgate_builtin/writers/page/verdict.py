@@ -6,7 +6,7 @@ from benchgate import PASSES, Answer, Check, Ranges, RowCard, Verdict
 from benchgate.text import count
 
 from .._cases import SIDES, Exchanges
-from .._checks import Checks, answer_of, finding_and_advice, sections_of
+from .._checks import Checks, answer_of, sections_of
 from .._leads import ShownLead, leads_of
 from .._numbers import numbers_of, summary_of
 from .._shared import about, changed_table, headline, sides, suites_sections
@@ -58,11 +58,10 @@ def _side(side: str, subject: str, totals: str, origin: str) -> str:
 
 
 def _check(check: Check) -> str:
-    finding, advice = finding_and_advice(check)
-    told = _told(check, finding)
+    told = _told(check, check.finding)
     if check.verdict is Answer.PASS:
         return f'<div class="check pass">{told}</div>'
-    to_do = f'<p class="advice"><b>What to do</b> {prose(advice)}</p>' if advice else ""
+    to_do = f'<p class="advice"><b>What to do</b> {prose(check.advice)}</p>' if check.advice else ""
     drawn = panels(sections(check.sections))
     return f'<div class="check stops {check.verdict}">{told}{to_do}{drawn}</div>'
 

@@ -7,7 +7,7 @@ from benchgate.text import count, one_line
 
 from .. import _ranks
 from .._cases import Exchanges, Moved, first_of
-from .._checks import Checks, finding_and_advice, sections_of
+from .._checks import Checks, sections_of
 from .._leads import ShownLead, leads_of
 from .._numbers import numbers_of
 from .._shared import about, changed_table, headline, sides
@@ -84,10 +84,9 @@ def _shortened(subject: str) -> str:
 
 def _rules(checks: Checks) -> Iterator[list[Words]]:
     for check in checks.stopping + checks.passed:
-        finding, advice = finding_and_advice(check)
-        yield [_mark(check), words(check.rule, bold=True), words(finding)]
-        if advice:
-            yield [words(""), words(""), words(advice, bold=True)]
+        yield [_mark(check), words(check.rule, bold=True), words(check.finding)]
+        if check.advice:
+            yield [words(""), words(""), words(check.advice, bold=True)]
     if guards := checks.guards:
         names = ", ".join(check.rule for check in guards)
         yield [_mark(guards[0]), words(count(len(guards), "guard")), words(names, dim=True)]

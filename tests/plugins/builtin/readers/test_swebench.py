@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from benchgate import load
+from benchgate import Refused, load, pair
 from helpers import write
 
 IDS = [f"demo-{n}" for n in range(50)]
@@ -31,6 +31,11 @@ def test_a_subset_is_judged_only_when_it_was_planned(cli, rest):
     assert (ran.code, "the other 40 of 50 instances" in ran.said) == (0, True)
     ran = cli(*judge, "--rule", "cases=11")
     assert (ran.code, "never ran 40 of its 50" in ran.said) == (3, True)
+
+
+def test_pair_gives_the_readers_own_refusal():
+    with pytest.raises(Refused, match="add the rule cases=10"):
+        pair(load(report("new", 9)), load(report("base", 1)))
 
 
 @pytest.mark.parametrize("theirs", [IDS[1:11], IDS[:11], IDS[:9], IDS])
