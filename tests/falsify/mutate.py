@@ -19,25 +19,28 @@ from cosmic_ray.plugins import get_operator, operator_names
 
 ROOT = Path(__file__).resolve().parents[2]
 CORE, BUILT_IN = "core/benchgate", "plugins/benchgate_builtin/rules"
-RECORDS, JUDGE, RULES = "core/test_records.py", "core/test_judge.py", "plugins/test_rules.py"
-STATS, SCORES, COSTS = "core/test_stats.py", "numbers/test_scores.py", "numbers/test_costs.py"
+RECORDS, JUDGE = "core/records/test_records.py", "core/judging/test_judge.py"
+STATS, SLICES = "core/test_stats.py", "plugins/builtin/rules/test_slices.py"
+RULES, SCORES = "plugins/builtin/rules/test_rules.py", "plugins/builtin/rules/test_scores.py"
+COSTS = "plugins/builtin/rules/test_costs.py"
+ALIGNMENT, ORIGIN = "core/records/test_alignment.py", "core/records/test_origin.py"
 TESTS = {
-    f"{CORE}/_scorecard.py": [RECORDS, JUDGE],
-    f"{CORE}/_score.py": [RECORDS, JUDGE],
-    f"{CORE}/_report.py": [RECORDS, JUDGE],
-    f"{CORE}/_pairing.py": [RULES, RECORDS, JUDGE],
-    f"{CORE}/_judge.py": [RULES, RECORDS, JUDGE],
-    f"{CORE}/_checks.py": [RULES, RECORDS, JUDGE],
-    f"{CORE}/_lead.py": [RULES, JUDGE, SCORES],
-    f"{CORE}/_sample.py": [RULES, JUDGE, SCORES],
-    f"{CORE}/_scale.py": [RULES, SCORES],
-    f"{CORE}/_costs.py": [COSTS],
+    f"{CORE}/_records/scorecard.py": [RECORDS, JUDGE],
+    f"{CORE}/_records/score.py": [RECORDS, JUDGE],
+    f"{CORE}/_records/report.py": [RECORDS, JUDGE],
+    f"{CORE}/_records/pairing.py": [RULES, RECORDS, JUDGE, ALIGNMENT, ORIGIN],
+    f"{CORE}/_judging/judge.py": [RULES, RECORDS, JUDGE],
+    f"{CORE}/_judging/checks.py": [RULES, RECORDS, JUDGE],
+    f"{CORE}/_records/lead.py": [RULES, JUDGE, SCORES],
+    f"{CORE}/_records/sample.py": [RULES, JUDGE, SCORES],
+    f"{CORE}/_records/scale.py": [RULES, SCORES],
+    f"{CORE}/_records/costs.py": [COSTS],
     f"{CORE}/stats.py": [STATS, SCORES],
     f"{BUILT_IN}/_quality.py": [RULES, JUDGE, SCORES],
     f"{BUILT_IN}/_guards.py": [RULES, JUDGE],
     f"{BUILT_IN}/_costs.py": [COSTS],
     f"{BUILT_IN}/_ratios.py": [COSTS],
-    f"{BUILT_IN}/_slices.py": ["numbers/test_slices.py"],
+    f"{BUILT_IN}/_slices.py": [SLICES],
     f"{BUILT_IN}/sequential.py": [STATS],
 }
 # The slips that people make. The others, such as `+` for `<<`, only crash.

@@ -1,4 +1,4 @@
-"""Planting the defects takes long. That they still fit the code is quick to see."""
+"""That the defects still fit the code is quicker to see than to plant them."""
 
 from functools import cache
 
@@ -13,9 +13,8 @@ def text_of(name):
 
 def is_a_test(node):
     file, _, function = node.partition("::")
-    if not function:
-        return (ROOT / file).exists()
-    return f"def {function.partition('[')[0]}(" in text_of(file)
+    name = function.partition("[")[0]
+    return name.startswith("test_") and f"def {name}(" in text_of(file)
 
 
 def test_each_defect_applies_exactly_once():
@@ -24,5 +23,5 @@ def test_each_defect_applies_exactly_once():
     assert [name for name, d in defects.items() if text_of(d["file"]).count(d["old"]) != 1] == []
 
 
-def test_each_defect_names_a_test_that_exists():
+def test_each_defect_names_one_test_function_that_exists():
     assert [name for name, d in read_defects().items() if not is_a_test(d["tests"])] == []

@@ -210,3 +210,9 @@ def test_a_row_that_its_rule_does_not_honour_cannot_be_waived():
     rows = RowCard("sums", "x", card("F").outcomes, rules=("accounted",))
     with pytest.raises(BadInput, match="nothing in a scorecard of sums can be waived"):
         judge(rows, waivers={"q000": "Flaky."})
+
+
+def test_a_copy_of_a_run_is_no_baseline_for_it():
+    run = card("PPF", provenance={"run": "one"})
+    assert judge(run, evolve(run, subject="copy"), rules=["no-regressions"]).verdict == "refused"
+    assert judge(run, evolve(run, provenance={"run": "other"}), rules=["no-regressions"])
