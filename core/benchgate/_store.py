@@ -11,7 +11,7 @@ from ._errors import BadInput, blamed_on
 from ._files import Source, StrPath, write_text
 from ._hooks.columns import Columns
 from ._hooks.registry import plugins
-from ._judging.judge import aligned_for_a_claim
+from ._judging.judge import aligned_pair
 from ._outdated import journal_path, vouch_for
 from ._records.answers import answers_beside, answers_path, save_answers
 from ._records.scale import Scale
@@ -48,7 +48,7 @@ def read(path: StrPath, choices: Mapping[str, object]) -> tuple[Scorecard, tuple
             if strays := [key for key in own if not kind.takes(key)]:
                 problem = unknown(f"choice for {kind.name}", min(strays), kind.choices)
                 raise BadInput(f"{source.path}: {problem}")
-            card = evolve(reader.read(source), align=aligned_for_a_claim)
+            card = evolve(reader.read(source), align=aligned_pair)
             return card, tuple(filter(kind.takes, source.choices))
     raise BadInput(f"{path}: is not a scorecard, and no reader knows it.{plugins().trouble}")
 
@@ -73,7 +73,7 @@ def loads(text: str | bytes) -> Scorecard:
     """The scorecard in this JSON, of any format so far. Raises `BadInput` if it is damaged."""
     from ._records.codec import decode
 
-    return evolve(decode(text), align=aligned_for_a_claim)
+    return evolve(decode(text), align=aligned_pair)
 
 
 def dumps(card: Scorecard) -> str:

@@ -90,9 +90,7 @@ class Ratchet(RowRule):
 
 
 def _waived(found: Finding) -> Finding:
-    return (
-        evolve(found, verdict=RowVerdict.WAIVED) if found.verdict is not RowVerdict.HOLDS else found
-    )
+    return found if found.verdict is RowVerdict.HOLDS else evolve(found, verdict=RowVerdict.WAIVED)
 
 
 def _find(
@@ -111,11 +109,9 @@ def _find(
         findings.append(_against(row, stored, asked, redefined=definition != stored_definition))
     elif main is not None:
         findings.append(Finding(RowVerdict.NEUTRAL, "a new row"))
-    alone = (
-        Finding(RowVerdict.HOLDS)
-        if row.is_sound(row.ours)
-        else Finding(RowVerdict.NEUTRAL, row.ours.state)
-    )
+    alone = Finding(RowVerdict.HOLDS)
+    if not row.is_sound(row.ours):
+        alone = Finding(RowVerdict.NEUTRAL, row.ours.state)
     return min(findings, key=lambda found: list(RowVerdict).index(found.verdict), default=alone)
 
 

@@ -39,9 +39,8 @@ class Bill:
         """Raise `Refused` where a cost is unknown, or there is nothing to save on."""
         low, high = sorted(prices[key] for key in NEEDED)
         if low and high >= _UNIT_SLIP * low:
-            raise Refused(
-                "one price is a hundred thousand times the other.", "Does one lack its /M?"
-            )
+            finding = "one price is a hundred thousand times the other."
+            raise Refused(finding, advice="Does one lack its /M?")
         report = Report.of(_with_errors_billed(card))
         tokens, spent = report.raw_tokens, Fraction(0)
         if base is not None:
@@ -49,9 +48,8 @@ class Bill:
             tokens, spent = before.kept_tokens, _overhead(before, "baseline", prices, "baseline_")
         incumbent = tokens * prices["incumbent_price"] + spent
         if not incumbent:
-            raise Refused(
-                "the incumbent spends nothing, so nothing can be saved.", "Check its price."
-            )
+            finding = "the incumbent spends nothing, so nothing can be saved."
+            raise Refused(finding, advice="Check its price.")
         overhead = _overhead(report, "challenger", prices)
         replacement = report.kept_tokens * prices["replacement_price"] + overhead
         return cls(report, tokens, incumbent, overhead, replacement, prices["replacement_price"])

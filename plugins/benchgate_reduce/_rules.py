@@ -101,9 +101,8 @@ class Regressions(Rule):
             sections = () if trial.base else (_others(lost[1:]),)
             return self.fails(finding, "Keep those facts, or state a budget.", sections=sections)
         if not card.passed:
-            return self.doubts(
-                "no case kept its facts, so a saving proves nothing.", advice="Keep more text."
-            )
+            finding = "no case kept its facts, so a saving proves nothing."
+            return self.doubts(finding, advice="Keep more text.")
         return self.passes(f"{found}, within the budget" if lost else "none")
 
 

@@ -90,12 +90,15 @@ def structured(text: str) -> Any:
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 found = parse(written)
-                # For its error, if that is no JSON data.
-                json.dumps(found, allow_nan=False, sort_keys=True)
+                _require_json_data(found)
                 value = _List(found) if isinstance(found, list) else _Object(found)
                 value.text = text
                 return value
     return text
+
+
+def _require_json_data(value: object) -> None:
+    json.dumps(value, allow_nan=False, sort_keys=True)
 
 
 def text_of(value: object) -> str | None:

@@ -97,8 +97,8 @@ class _Grid:
 
     def _require_no_more_cells(self, block: Block, lines: list[list[str]]) -> None:
         width = len(self._names)
-        for index, cells in enumerate(lines) if max(map(len, lines)) > width else ():
-            if "".join(cells[width:]).strip():
+        for index, cells in enumerate(lines):
+            if len(cells) > width and "".join(cells[width:]).strip():
                 raise block.row(index).error(
                     f"has {len(cells)} cells, and the header {width}; "
                     "name every column, and put a cell that holds the separator in double quotes"

@@ -83,7 +83,7 @@ class Header:
         columns = [aliases.get(_loose(name)) or self._unasked(name) for name in names]
         for column in self.named:
             rivals = [name for name, each in zip(names, columns, strict=True) if each == column]
-            if rivals[1:]:
+            if len(rivals) > 1:
                 both = " and ".join(map(quoted, rivals))
                 raise BadInput(f"{both} could each be the `{column}` column{self._hint}")
             if rivals:

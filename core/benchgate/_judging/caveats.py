@@ -30,10 +30,8 @@ def caveats(trial: Trial, is_paired: bool) -> Iterator[str]:
     if trial.base is None or not is_paired:
         return
     ours, theirs = trial.card.definition.conditions, trial.base.definition.conditions
-    for side, unchecked in (
-        ("challenger", theirs.keys() - ours),
-        ("baseline", ours.keys() - theirs),
-    ):
+    unrecorded = {"challenger": theirs.keys() - ours, "baseline": ours.keys() - theirs}
+    for side, unchecked in unrecorded.items():
         if unchecked:
             yield (
                 f"The {side}'s scorecard does not record {some(sorted(unchecked))}, so it could "

@@ -109,9 +109,11 @@ def aligned(
     return card, base
 
 
-def aligned_for_a_claim(card: Scorecard, base: Scorecard) -> tuple[Scorecard, Scorecard]:
-    """The pair as the judge has it under the rule `beats`. It is a loaded card's `align`."""
-    ours, theirs = aligned(card, base, required_rules(["beats"], Measures()))
+def aligned_pair(
+    card: Scorecard, base: Scorecard, rules: Sequence[Rule] = ()
+) -> tuple[Scorecard, Scorecard]:
+    """Two cards as the judge has them under these rules, or else under `beats`."""
+    ours, theirs = aligned(card, base, rules or required_rules(["beats"], Measures()))
     return ours, theirs or base
 
 

@@ -22,7 +22,7 @@ from .._records.scorecard import RowCard, Scorecard
 from ..stats import ALPHA, z_for
 from ..text import quoted
 from ..units import total
-from .judge import aligned, judge
+from .judge import aligned_pair, judge
 from .rule_specs import rule_of
 
 
@@ -103,8 +103,7 @@ def _comparable(one: System, other: System, rules: list[Rule]) -> tuple[Scorecar
     try:
         if one.card.is_same_run(other.card):
             raise Refused("they are one and the same run.", advice="Give each once.")
-        card, base = aligned(one.card, other.card, rules)
-        assert base is not None
+        card, base = aligned_pair(one.card, other.card, rules)
         require_comparable(card, base)
     except Refused as refusal:
         sides = f"{one.name} (as the challenger) and {other.name} (as the baseline)"

@@ -52,8 +52,6 @@ def required_rules(specs: Iterable[str], measures: Measures) -> list[Rule]:
     unique = dict.fromkeys(specs)
     for spec in unique:
         if kind_of(spec, measures.suite) is None:
-            raise Refused(
-                f"the scorecard needs the rule {quoted(spec)}, which is not installed.",
-                advice=f"Install the plugin of its suite.{plugins().trouble}",
-            )
+            finding = f"the scorecard needs the rule {quoted(spec)}, which is not installed."
+            raise Refused(finding, advice=f"Install the plugin of its suite.{plugins().trouble}")
     return [rule_of(spec, measures) for spec in unique]

@@ -17,6 +17,7 @@ from .change import Change
 from .costs import require_a_cost
 from .outcome import Status
 from .outcomes import Outcomes
+from .scale import Scale
 from .schema import Row, StoredCard, StoredDefinition
 from .scorecard import Definition, RowCard, Scorecard
 
@@ -75,11 +76,9 @@ def _outcomes(stored: StoredCard) -> Outcomes:
     stored.outcomes.reverse()
     for batch in batches(stored.outcomes.pop() for _ in range(len(stored.outcomes))):
         outcomes.add_columns(schema.columns_from(list(map(_decode_row, batch))))
-    if timings is None:
-        return outcomes
-    if len(timings) != len(outcomes):
+    if timings is not None and len(timings) != len(outcomes):
         raise BadInput(f"timings: has {len(timings):,}, for {count(len(outcomes), 'outcome')}")
-    if timings.count(None) == len(timings):
+    if timings is None or timings.count(None) == len(timings):
         return outcomes
     return outcomes.replacing(seconds=timings)
 
@@ -89,32 +88,30 @@ def _require_numbers(card: Scorecard) -> None:
     for name, value in card.metrics.items():
         if not abs(value) <= sys.float_info.max:
             raise BadInput(f"metrics: {name} is not a finite number")
-    ranges, outcomes = card.definition.ranges, card.outcomes
-    for name, ends in ranges.items():
-        if ends[0] == ends[1] or not all(map(math.isfinite, ends)):
+    outcomes = card.outcomes
+    scales = {name: Scale(name, *ends) for name, ends in card.definition.ranges.items()}
+    for name, scale in scales.items():
+        if scale.worst == scale.best or not all(map(math.isfinite, scale.ends)):
             raise BadInput(f"the range of {quoted(name)} needs two different, finite ends")
     numbers = zip(*map(outcomes.column, ("status", "scores", "costs", "seconds")), strict=True)
     for row, (status, scores, costs, seconds) in enumerate(numbers):
         is_timed_well = seconds is None or 0 <= seconds < math.inf
         if scores or costs or status is None or not is_timed_well:
             try:
-                _require_in_range(status, scores, ranges)
+                if status is None and not scores:
+                    raise BadInput("has neither a status nor a score")
+                _require_in_range(scores, scales)
                 for name, cost in [*costs.items(), ("seconds", seconds or 0)]:
                     require_a_cost(name, cost)
             except BadInput as error:
                 raise BadInput(f"outcome {quoted(outcomes[row].name)}: {error}") from None
 
 
-def _require_in_range(
-    status: Status | None, scores: Mapping[str, float], ranges: Mapping[str, tuple[float, float]]
-) -> None:
-    if status is None and not scores:
-        raise BadInput("has neither a status nor a score")
+def _require_in_range(scores: Mapping[str, float], scales: Mapping[str, Scale]) -> None:
     for name, score in scores.items():
-        if name not in ranges:
+        if name not in scales:
             raise BadInput(f"the score {quoted(name)} has no range in the definition")
-        one, other = ranges[name]
-        if not (one <= score <= other or other <= score <= one):
+        if not scales[name].holds(score):
             raise BadInput(f"the score {quoted(name)} is {score}, which is outside its range")
 
 

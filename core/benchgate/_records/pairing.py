@@ -117,18 +117,14 @@ def had_an_outage(base: Scorecard) -> bool:
 
 def require_same_suite(card: Scorecard, base: Scorecard) -> None:
     if card.suite != base.suite:
-        raise Refused(
-            f"the challenger ran {quoted(card.suite)} and the baseline {quoted(base.suite)}.",
-            advice="Run both on one suite.",
-        )
+        finding = f"the challenger ran {quoted(card.suite)} and the baseline {quoted(base.suite)}."
+        raise Refused(finding, advice="Run both on one suite.")
 
 
 def require_two_runs(card: Scorecard, base: Scorecard) -> None:
     if card.is_same_run(base):
-        raise Refused(
-            "both scorecards are of one and the same run.",
-            advice="Give the baseline's own scorecard.",
-        )
+        finding = "both scorecards are of one and the same run."
+        raise Refused(finding, advice="Give the baseline's own scorecard.")
 
 
 def require_finished(card: Scorecard, side: str) -> None:
@@ -210,10 +206,8 @@ def _require_same_content(card: Scorecard, base: Scorecard) -> None:
             advice="Run both on the same cases.",
         )
     if skipped_once:
-        raise Refused(
-            f"only one side skipped {count(len(skipped_once))} ({some(skipped_once)}).",
-            advice="Run both where the same cases can run.",
-        )
+        finding = f"only one side skipped {count(len(skipped_once))} ({some(skipped_once)})."
+        raise Refused(finding, advice="Run both where the same cases can run.")
 
 
 def _parts_that_differ(ours: Outcome, theirs: Outcome) -> str:

@@ -106,9 +106,8 @@ class Scale:
         card.origin.require_no_doubt(name)
         is_column = name in card.origin.columns
         if card.scored and name not in card.definition.ranges and not is_column:
-            raise Refused(
-                f"{card.subject} has no score {quoted(name)}.", advice="Run it again with that."
-            )
+            finding = f"{card.subject} has no score {quoted(name)}."
+            raise Refused(finding, advice="Run it again with that.")
         found = card.recorded("scores", name)
         for row in card.counted_rows(*_UNSCORED):
             found[row] = unscored

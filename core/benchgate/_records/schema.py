@@ -11,6 +11,7 @@ import attrs
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
+from .change import Change
 from .outcome import NOTHING, Outcome, Usage
 from .outcomes import Outcomes
 
@@ -66,14 +67,10 @@ def _stored_usage(usage: Usage | None) -> dict[str, Any] | None:
     return stored
 
 
-class StoredChange(Struct, forbid_unknown_fields=True):
-    """The fields of `Change`."""
-
-    everyday: tuple[str, ...]
-    added: tuple[str, ...]
-    relabelled: dict[str, str]
-    reworded: dict[str, str]
-    removed: tuple[str, ...]
+# The file has every field of a `Change`.
+StoredChange: Any = msgspec.defstruct(
+    "Change", [(each.name, each.type) for each in attrs.fields(Change)], forbid_unknown_fields=True
+)
 
 
 class Rows(Struct):

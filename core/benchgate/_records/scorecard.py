@@ -143,7 +143,9 @@ class Scorecard:
 
     def having(self, status: Status | None) -> Outcomes:
         """The outcomes with this status."""
-        return self.outcomes.where(self.flags(status) if self._tally[status] else ())
+        if not self._tally[status]:
+            return Outcomes()
+        return self.outcomes.where(self.flags(status))
 
     def flags(self, status: Status | None) -> Iterator[bool]:
         """Whether each outcome has this status."""

@@ -9,15 +9,25 @@ An outcome's values hold a digest of each part, by its name:
 
 import json
 import posixpath
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from attrs import evolve
 
-from benchgate import Outcome, Scorecard, digest
+from benchgate import Outcome, Rule, Scorecard, digest
 from benchgate.text import count, some
 
-from .foreign import noting, text
+from .foreign import Foreign, noting, text
+
+
+class ByParts(Foreign):
+    """A reader whose cases are compared on the parts that both runs record."""
+
+    @classmethod
+    def aligned(
+        cls, card: Scorecard, base: Scorecard | None, rules: Sequence[Rule]
+    ) -> tuple[Scorecard, Scorecard | None]:
+        return (card, base) if base is None else on_shared_parts(card, base)
 
 
 def fingerprint(value: object) -> str:

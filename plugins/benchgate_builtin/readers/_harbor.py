@@ -117,12 +117,9 @@ def _outcomes(
     for trial in trials:
         attempts[trial.task].append(_attempt(trial, reward, grades))
     for task, planned in Counter(trial.task for trial in plan).items():
-        found = attempts[task] + [Outcome(text(task), Status.PENDING)] * (
-            planned - len(attempts[task])
-        )
-        found.sort(
-            key=lambda attempt: (_ORDER.index(attempt.status), -attempt.scores.get("score", 0))
-        )
+        pending = [Outcome(text(task), Status.PENDING)] * (planned - len(attempts[task]))
+        found = attempts[task] + pending
+        found.sort(key=lambda each: (_ORDER.index(each.status), -each.scores.get("score", 0)))
         content, values = digest(contents[task]), {"content": parts({"its files": contents[task]})}
         for repeat, attempt in enumerate(found):
             yield evolve(attempt, repeat=repeat, digest=content, values=values)

@@ -3,18 +3,17 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
-from benchgate import BadInput, Outcome, Rule, Scorecard, Source, Status, digest
+from benchgate import BadInput, Outcome, Scorecard, Source, Status, digest
 from benchgate.text import one_line
 
-from ._content import on_shared_parts, parts, shared_folder
+from ._content import ByParts, parts, shared_folder
 from ._inspect_grader import grading, scorers_of
 from ._inspect_log import log_of
 from .foreign import (
-    Foreign,
     Grades,
     choose,
     document,
@@ -35,7 +34,7 @@ _NO_GRADE = "Grade not found in model output"
 _ABSOLUTE_PATH = re.compile(r"(/|[A-Za-z]:\\|file://)[^\n]+")
 
 
-class Inspect(Foreign):
+class Inspect(ByParts):
     """Inspect logs, `.eval` or `.json`. Epochs are repeats."""
 
     name = "inspect"
@@ -69,19 +68,10 @@ class Inspect(Foreign):
         outcomes += list(_never_ran(log, outcomes))
         outcomes += list(_beyond(log.get("results") or {}, key or scorer, outcomes, scores))
         task = {"task": about["task"], "task_version": about.get("task_version")}
-        scoring = {
-            "scorer": scorer,
-            "options": scorers.get(scorer, {}).get("options"),
-            "score": key,
-        }
+        options = scorers.get(scorer, {}).get("options")
+        scoring = {"scorer": scorer, "options": options, "score": key}
         card = self.card(about["model"], outcomes, **task, **scoring, threshold=grades.threshold)
         return grades.columns.declared_in(recorded(card, _origin(log), grading(log, scorer)))
-
-    @classmethod
-    def aligned(
-        cls, card: Scorecard, base: Scorecard | None, rules: Sequence[Rule]
-    ) -> tuple[Scorecard, Scorecard | None]:
-        return (card, base) if base is None else on_shared_parts(card, base)
 
 
 def _origin(log: dict[str, Any]) -> dict[str, Any]:

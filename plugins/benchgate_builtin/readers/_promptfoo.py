@@ -2,18 +2,17 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any
 
-from benchgate import BadInput, Outcome, Rule, Scorecard, Source, Status, digest
+from benchgate import BadInput, Outcome, Scorecard, Source, Status, digest
 from benchgate.text import one_line, some
 
-from ._content import fingerprint, on_shared_parts, parts
+from ._content import ByParts, fingerprint, parts
 from ._promptfoo_files import OF_THE_RUN, checkout_of, portable, results_within, texts_of
 from .foreign import (
-    Foreign,
     Grades,
     choose,
     document,
@@ -32,7 +31,7 @@ from .foreign import (
 _REASONS = {0: Status.FAILED, 1: Status.FAILED, 2: Status.ERROR}
 
 
-class Promptfoo(Foreign):
+class Promptfoo(ByParts):
     """promptfoo's JSON results."""
 
     name = "promptfoo"
@@ -67,12 +66,6 @@ class Promptfoo(Foreign):
         if ignored := sorted(filter(OF_THE_RUN.fullmatch, names)):
             return noting(card, f"Taken as part of the run, not of its tests: {some(ignored)}.")
         return card
-
-    @classmethod
-    def aligned(
-        cls, card: Scorecard, base: Scorecard | None, rules: Sequence[Rule]
-    ) -> tuple[Scorecard, Scorecard | None]:
-        return (card, base) if base is None else on_shared_parts(card, base)
 
 
 def _chosen(source: Source, columns: list[dict[str, Any]]) -> tuple[str, int]:
@@ -162,21 +155,17 @@ def _numbers(row: dict[str, Any], grades: Grades) -> dict[str, Any]:
     """The row has 0 for a cost that nobody reported, and for a reply from promptfoo's own cache."""
     reply = row.get("response") or {}
     is_fresh = bool(reply) and not reply.get("cached")
-    spent = {
-        "cost": reply.get("cost") if is_fresh else None,
-        "seconds": row["latencyMs"] / 1000
-        if is_fresh and row.get("latencyMs") is not None
-        else None,
-    }
+    spent = {"cost": reply.get("cost") if is_fresh else None, "seconds": None}
+    if is_fresh and row.get("latencyMs") is not None:
+        spent["seconds"] = row["latencyMs"] / 1000
     score = number(str(row["testIdx"]), row.get("score"))
     results = {**(row.get("namedScores") or {}), **spent}
     numbers = grades.numbers(score, results, row["testCase"].get("metadata"))
     counts = (reply.get("tokenUsage") or {}) if is_fresh else {}
     cached = (counts.get("completionDetails") or {}).get("cacheReadInputTokens")
     model = str((row.get("provider") or {}).get("id")).rpartition(":")[2]
-    return numbers | {
-        "usage": usage_of(model, counts.get("prompt"), counts.get("completion"), cached)
-    }
+    usage = usage_of(model, counts.get("prompt"), counts.get("completion"), cached)
+    return numbers | {"usage": usage}
 
 
 def _parts(test: dict[str, Any]) -> dict[str, str]:

@@ -88,9 +88,8 @@ class _OnCost(CostRule):
             trial.require_comparable()
             is_replayed = trial.card.origin.replayed or trial.base.origin.replayed
             if is_replayed and self.cost == "seconds" and self.needs_baseline:
-                return self.refuses(
-                    "replayed answers keep their first times.", advice="Run it with --fresh."
-                )
+                finding = "replayed answers keep their first times."
+                return self.refuses(finding, advice="Run it with --fresh.")
         try:
             return self.weigh(trial)
         except Refused as refusal:
@@ -188,17 +187,15 @@ class Quantile(_OnCost):
             costs[row] = math.inf
         ours = estimate = quantile(costs, self.share)
         if ours.value == math.inf:
-            return self.doubts(
-                f"so many cases errored that the {name} is unknown.", advice="Fix those."
-            )
+            finding = f"so many cases errored that the {name} is unknown."
+            return self.doubts(finding, advice="Fix those.")
         value = units.total([ours.value])
         found, limit = f"{name} is {figure(ours.value)}", f"the ceiling is {figure(self.limit)}"
         if self.is_relative:
             theirs = quantile(trial.costs(self.cost)[1], self.share)
             if not theirs.value:
-                raise Refused(
-                    f"the baseline's {name} is 0, so there is no ratio.", "Use a ceiling."
-                )
+                finding = f"the baseline's {name} is 0, so there is no ratio."
+                raise Refused(finding, advice="Use a ceiling.")
             estimate, value = divided(ours, theirs), value / units.total([theirs.value])
             found += f" against {figure(theirs.value)}, {_change(value)}"
             limit = f"the limit is {percent(self.limit - 1)} more"

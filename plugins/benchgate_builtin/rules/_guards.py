@@ -100,6 +100,5 @@ class Cases(Rule):
         found = len(set(trial.card.outcomes.column("id")))
         if self.planned in (found, *trial.listed):
             return self.passes(f"has all {count(self.planned)}")
-        return self.refuses(
-            f"has {count(found)}.", advice=f"Run all {self.planned:,}, and no others."
-        )
+        finding = f"has {count(found)}."
+        return self.refuses(finding, advice=f"Run all {self.planned:,}, and no others.")

@@ -226,18 +226,17 @@ class Floor(QualityRule):
         card, scale = trial.card, self.scale
         mean = card.mean(scale)
         ends = sorted(map(scale.at, card.mean_interval(scale)))
+        level = scale.say_level(mean)
         grounds: dict[str, Any] = {
             "measure": scale.name,
             "estimate": scale.at(mean),
             "interval": tuple(ends),
         }
         if scale is PASSES:
-            standing = f"passes {card.passed:,} of {count(card.counted)} ({scale.say_level(mean)})"
+            standing = f"passes {card.passed:,} of {count(card.counted)} ({level})"
             needs, listed = f"{math.ceil(self.floor * card.counted):,}", "the failures"
         else:
-            standing = (
-                f"has a mean {scale.name} of {scale.say_level(mean)} on {count(card.counted)}"
-            )
+            standing = f"has a mean {scale.name} of {level} on {count(card.counted)}"
             needs, listed = scale.say_level(self.floor), "the worst"
         if mean < self.floor:
             advice = f"`benchgate show` lists {listed}."

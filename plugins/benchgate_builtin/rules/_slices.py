@@ -59,9 +59,8 @@ class SliceDrop(QualityRule):
                 budget = scale.margin(self._budget)
                 slices = slices_of(trial.lead(scale), rows)
                 hurt = [each for each in slices if _has_dropped(each, budget, trial.counts_only)]
-                blind |= {
-                    (column, each.name) for each in slices if (each.least_clear_drop or 1) > 0.5
-                }
+                small = [each for each in slices if (each.least_clear_drop or 1) > 0.5]
+                blind |= {(column, each.name) for each in small}
                 failing += [each.name for each in hurt]
                 worst_first = sorted(hurt, key=lambda each: each.lead.difference)
                 findings += [f"{column} {_finding(each, scale)}" for each in worst_first]

@@ -50,13 +50,9 @@ class Exchanges:
     def _are_kept(self) -> bool:
         return any(card.answers for card in self._cards)
 
-    @property
-    def has_any(self) -> bool:
-        return bool(self._cards) and (self._are_kept or bool(self._cases))
-
     def of(self, *outcomes: Outcome) -> dict[str, str]:
         """By title: the question, what was expected, each side's answer, and what else it kept."""
-        if not self.has_any:
+        if not self._cards:
             return {}
         kept = list(map(self._exchange, self._cards, outcomes))
         if (either := next(filter(None, kept), None)) is None:

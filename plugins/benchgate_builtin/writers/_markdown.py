@@ -47,9 +47,8 @@ class MarkdownWriter(Writer):
             parts += _verdict(verdict, exchanges)
         if len(verdicts) > 1:
             worst = Answer.worst(verdict.verdict for verdict in verdicts)
-            parts.insert(
-                0, f"# {_MARKS[worst]} {worst.upper()} over {count(len(verdicts), 'gate')}"
-            )
+            title = f"# {_MARKS[worst]} {worst.upper()} over {count(len(verdicts), 'gate')}"
+            parts.insert(0, title)
         return "\n\n".join(parts) + "\n"
 
     def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
@@ -111,15 +110,11 @@ def _cases(title: str, lead: Lead, exchanges: Exchanges) -> Table:
     cases = []
     for ours, theirs, detail in first_of(lead, _MOST_ROWS):
         said = exchanges.of(ours, theirs)
-        cases.append(
-            {
-                "case": ours.name,
-                "question": said.get("question", ""),
-                "expected": said.get("expected", ""),
-                "challenger": _joined(detail, said.get("challenger")),
-                "baseline": _joined(theirs.detail, said.get("baseline")),
-            }
-        )
+        case = {"case": ours.name}
+        case["question"], case["expected"] = said.get("question", ""), said.get("expected", "")
+        case["challenger"] = _joined(detail, said.get("challenger"))
+        case["baseline"] = _joined(theirs.detail, said.get("baseline"))
+        cases.append(case)
     columns = [name for name in (*cases, {})[0] if any(case[name] for case in cases)]
     rows = [[case[name] for name in columns] for case in cases]
     unlisted: list[list[str]] = [[]] * (len(lead.outcomes) - len(rows))

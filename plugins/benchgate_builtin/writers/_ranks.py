@@ -33,15 +33,8 @@ def name_of(ranking: Ranking, system: System) -> str:
 def standings(ranking: Ranking) -> Table:
     """Without the columns in which nothing stands."""
     folder = one_line(_folder(ranking), 40)
-    columns = [
-        "rank",
-        f"run in {folder}" if folder else "run",
-        ranking.scale.name,
-        ranking.cost,
-        "errors",
-        "frontier",
-        "verdict",
-    ]
+    run = f"run in {folder}" if folder else "run"
+    columns = ["rank", run, ranking.scale.name, ranking.cost, "errors", "frontier", "verdict"]
     rows = [_row(ranking, system) for system in ranking.systems]
     if ranking.baseline:
         title = f"baseline: {ranking.baseline.card.title}"

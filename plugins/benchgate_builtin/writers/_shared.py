@@ -45,7 +45,9 @@ def _means(card: Scorecard) -> Iterator[str]:
 
 def worst_cases(card: Scorecard) -> Iterator[Table]:
     """Where there are only scores, these stand in for the failures."""
-    for scale in Measures.of([card]).scores if card.only_scored else ():
+    if not card.only_scored:
+        return
+    for scale in Measures.of([card]).scores:
         scores = enumerate(card.recorded("scores", scale.name))
         scored = ((score, row) for row, score in scores if score is not None)
         pick = heapq.nsmallest if scale.width > 0 else heapq.nlargest

@@ -16,6 +16,7 @@ MOST_CASES = 200_000
 _TEXT_FOR_NOTABLE, _TEXT_FOR_OTHERS = 50_000_000, 5_000_000
 _NOTABLE = ("lost", "gained", "error", "failed")
 _ALIKE: dict[Status | None, str] = {Status.FAILED: "both fail", Status.ERROR: "error"}
+_WORST_FIRST = (Status.ERROR, Status.FAILED, Status.PENDING, Status.SKIPPED, None, Status.PASSED)
 Listed = tuple[str, Sequence[Outcome]]
 
 
@@ -49,14 +50,7 @@ def _paired(leads: Sequence[Lead]) -> Iterator[Listed]:
 
 
 def _alone(card: Scorecard) -> Iterator[Listed]:
-    for status in (
-        Status.ERROR,
-        Status.FAILED,
-        Status.PENDING,
-        Status.SKIPPED,
-        None,
-        Status.PASSED,
-    ):
+    for status in _WORST_FIRST:
         yield from zip(repeat(status or "scored"), zip(card.having(status), strict=True))
 
 
@@ -97,9 +91,8 @@ def _slices(outcomes: Sequence[Outcome]) -> Mapping[str, str]:
     own = {"label": ours.values.get("label"), "group": ours.group}
     tags = {name: tag for name, tag in own.items() if isinstance(tag, str)}
     # A table's own name for the label is enough.
-    return {name: tag for name, tag in tags.items() if tag not in ours.tags.values()} | {
-        **ours.tags
-    }
+    untold = {name: tag for name, tag in tags.items() if tag not in ours.tags.values()}
+    return {**untold, **ours.tags}
 
 
 def _result(outcome: Outcome) -> str:

@@ -39,8 +39,10 @@ def ranges(shown: Ranges, colour: str = "") -> str:
         span = f'<i class="span" style="left:{x(low)}%;right:{100 - x(high):g}%"></i>'
         dot = f'<i class="dot" style="left:{x(middle)}%"></i>'
         told = f"{figure(middle)}{unit} ({figure(low)} to {figure(high)})"
-        rows += [f"<p><b>{safe(name)}</b> {safe(told)}</p>"] if name else []
-        rows += names[:1] if len(rows) < 2 else []
+        if name:
+            rows.append(f"<p><b>{safe(name)}</b> {safe(told)}</p>")
+        if len(rows) < 2:
+            rows += names[:1]
         rows.append(f'<div class="track">{lines}{span}{dot}</div>')
     return f'<div class="ranges {colour}">{"".join(rows + names[1:])}</div>'
 

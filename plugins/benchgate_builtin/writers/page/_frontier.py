@@ -36,7 +36,8 @@ def frontier(ranking: Ranking) -> str:
         _Point(system, labels.get(system.name, "baseline"), x(cost), y(float(system.mean)))
         for system, cost in zip(priced, costs, strict=True)
     ]
-    edge = " ".join(f"{p.x},{p.y}" for p in sorted(points, key=_across) if p.system.frontier)
+    left_first = sorted(points, key=lambda point: point.x)
+    edge = " ".join(f"{p.x},{p.y}" for p in left_first if p.system.frontier)
     title = f"total {ranking.cost}" + ", on a logarithmic axis" * is_log
     parts = [
         *(f'<path class="grid" d="M{_LEFT} {y(tick)}H{_WIDTH}"/>' for tick in up),
@@ -53,10 +54,6 @@ def frontier(ranking: Ranking) -> str:
     return f'<svg class="frontier" {box} role="img" aria-label="{about}">{"".join(parts)}</svg>'
 
 
-def _across(point: _Point) -> float:
-    return point.x
-
-
 def _axis(
     values: list[float], start: float, end: float, *, is_log: bool = False
 ) -> tuple[Callable[[float], float], list[float]]:
@@ -70,9 +67,8 @@ def _axis(
 
     ticks = [low + (high - low) * step / (_TICKS - 1) for step in range(_TICKS)]
     rounded = [float(f"{math.exp(tick) if is_log else tick:.2g}") for tick in ticks]
-    on_the_page = [
-        tick for tick in rounded if min(start, end) - 15 <= place(tick) <= max(start, end) + 15
-    ]
+    first, last = sorted((start, end))
+    on_the_page = [tick for tick in rounded if first - 15 <= place(tick) <= last + 15]
     return place, sorted(set(on_the_page)) or [min(values)]
 
 
@@ -96,7 +92,8 @@ def _marks(ranking: Ranking, points: list[_Point]) -> Iterator[str]:
         y = next(free, point.y)
         # Among many runs, one that is of no note and has no room is named only when pointed at.
         is_named = abs(y - point.y) < _FARTHEST or system.frontier or system is ranking.winner
-        taken += [(left, right, y)] if is_named else []
+        if is_named:
+            taken.append((left, right, y))
         colour = "s1" if system is ranking.winner else "s0" if system.frontier else "s2"
         leader = f'<path d="M{point.x} {point.y}L{left - 2} {y}"/>' if y != point.y else ""
         tip = f"<title>{safe(system.name)}</title>"

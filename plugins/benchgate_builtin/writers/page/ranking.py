@@ -15,12 +15,11 @@ def ranking_page(ranking: Ranking) -> str:
     word, _, rest = _ranks.headline(ranking).partition("  ")
     pictures = [_ranks_of(system, len(ranking.systems)) for system in ranking.systems]
     standings = _ranks.standings(ranking)
-    listed = table(
-        evolve(standings, brief=len(standings.rows)), [*pictures, ""], "from the first rank"
-    )
-    against_cost = (
-        f'<div class="wide">{frontier(ranking)}</div>' if _ranks.has_costs(ranking) else ""
-    )
+    whole = evolve(standings, brief=len(standings.rows))
+    listed = table(whole, [*pictures, ""], "from the first rank")
+    against_cost = ""
+    if _ranks.has_costs(ranking):
+        against_cost = f'<div class="wide">{frontier(ranking)}</div>'
     drawn = panels(
         sections([_ranks.reasons(ranking)]),
         panel(f"{ranking.scale.name.capitalize()} against {ranking.cost}", against_cost, "whole"),

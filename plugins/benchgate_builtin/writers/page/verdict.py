@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from benchgate import PASSES, Answer, Check, Ranges, RowCard, Verdict
 from benchgate.text import count
 
-from .._cases import SIDES, Exchanges
+from .._cases import Exchanges
 from .._checks import Checks, answer_of, sections_of
 from .._leads import ShownLead, leads_of
 from .._numbers import numbers_of, summary_of
@@ -40,9 +40,8 @@ def _verdict(verdict: Verdict, answers: bool) -> Iterator[str]:
     yield notes(verdict.notes)
     others = [*sections_of(checks.passed + checks.guards), changed_table(verdict, _MOST_CHANGED)]
     others_drawn = sections([numbers_of(verdict), *others, *suites_sections(verdict)])
-    if evidence := panels(
-        *(_lead(verdict, lead) for lead in leads), *_costs(verdict), others_drawn
-    ):
+    leads_drawn = [_lead(verdict, lead) for lead in leads]
+    if evidence := panels(*leads_drawn, *_costs(verdict), others_drawn):
         yield f"<h2>What changed</h2>{evidence}"
     if verdict.card and not isinstance(verdict.card, RowCard):
         base = verdict.base if leads else None
@@ -84,9 +83,9 @@ def _guards(guards: list[Check]) -> str:
 
 def _lead(verdict: Verdict, shown: ShownLead) -> str:
     scale = shown.lead.scale
-    marks = {"no change": 0.0} | (
-        {f"margin {shown.margin:+g}": shown.margin} if shown.margin else {}
-    )
+    marks = {"no change": 0.0}
+    if shown.margin:
+        marks[f"margin {shown.margin:+g}"] = shown.margin
     interval = Ranges("", shown.unit, [("", shown.low, shown.middle, shown.high)], marks)
     answers = (check.verdict for check in verdict.checks if check.measure == scale.name)
     picture = _figures.ranges(interval, min(answers, key=list(Answer).index, default=""))
@@ -106,6 +105,4 @@ def _costs(verdict: Verdict) -> Iterator[str]:
     ours, theirs = (summary_of(card).costs for card in (verdict.card, verdict.base))
     for name, cost in ours.items():
         if name != "seconds" and cost is not None and (other := theirs.get(name)) is not None:
-            yield panel(
-                f"Total {name}", _figures.bars(list(zip(SIDES, (cost, other), strict=True)))
-            )
+            yield panel(f"Total {name}", _figures.bars([("challenger", cost), ("baseline", other)]))

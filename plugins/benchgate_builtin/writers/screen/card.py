@@ -37,7 +37,7 @@ def _errors(card: Scorecard) -> Table:
 
 def _first(card: Scorecard, status: Status) -> Table:
     found = card.having(status)
-    title = status.capitalize() + (
-        f", the first {_SHOWN} of {len(found):,}" if found[_SHOWN:] else ""
-    )
+    title = status.capitalize()
+    if len(found) > _SHOWN:
+        title += f", the first {_SHOWN} of {len(found):,}"
     return Table(title, ["", ""], [(o.name, one_line(o.detail)) for o in found[:_SHOWN]])
