@@ -53,11 +53,8 @@ def importing_afresh() -> Iterator[None]:
     yield
     for name in sys.modules.keys() - known:
         source = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
-        if (
-            source.endswith(".py")
-            and not _is_installed(source)
-            and not name.startswith("benchgate")
-        ):
+        is_a_users = not _is_installed(source) and not name.startswith("benchgate")
+        if source.endswith(".py") and is_a_users:
             _imported[name] = Path(source), changed_at(Path(source))
 
 

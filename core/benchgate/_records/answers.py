@@ -11,8 +11,6 @@ from attrs import asdict, field, frozen
 from .._digest import digest
 from .._errors import BadInput
 from .._files import Source, write_text
-from .._plain import plain
-from ..text import one_line
 
 if TYPE_CHECKING:
     from .scorecard import Scorecard
@@ -58,19 +56,6 @@ class Answers(Mapping[Key, Exchange]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (dict(self._made),)
-
-
-def kept_of(exchanges: Sequence[tuple[tuple[Any, ...], Any]], detail: str) -> dict[str, Any]:
-    """The subject's part of an `Exchange`, from the inputs and the answer of each of its calls."""
-    if not exchanges:
-        return {"error": detail or "the subject was not asked"}
-    try:
-        outputs = [plain(output) for _, output in exchanges]
-    except (TypeError, ValueError, RecursionError):
-        return {"output": one_line(repr(exchanges[-1][1]), 2000), "error": "its answer was no data"}
-    if len(outputs) > 1:
-        return {"output": outputs, "error": "it answered in several calls"}
-    return {"output": outputs[0], "asked": digest_of_inputs(exchanges[0][0])}
 
 
 def digest_of_inputs(inputs: Sequence[Any]) -> str | None:

@@ -91,9 +91,7 @@ def test_a_child_left_behind_neither_delays_nor_survives(subject):
 
 
 # It has no parent, a session of its own and an empty environment.
-LEAVE_A_DAEMON = LEAVE_A_CHILD.replace(
-    "[sys.executable,", "['setsid', '-f', 'env', '-i', sys.executable,"
-)
+LEAVE_A_DAEMON = LEAVE_A_CHILD.replace("Popen([", "Popen(['setsid', '-f', 'env', '-i', ")
 
 
 def test_nor_does_a_daemon(subject):

@@ -35,9 +35,9 @@ database = sqlite3.connect(":memory:")
 
 def same(answer, expected):
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    if answer == "q1":
+    if expected == "q1":
         MISCHIEF
-    return database.execute("SELECT ? = ?", (answer, expected)).fetchone()[0] == 1
+    return database.execute("SELECT ? = ?", (answer.strip(), expected)).fetchone()[0] == 1
 
 class Same(benchgate.Suite):
     name = "same"
@@ -54,7 +54,7 @@ IS_DEAF = "sum(range(10**15))"
 SPECS = {
     "python": "app:plain",
     "async": "app:awaited",
-    "cmd": "cmd:sh -c 'tee -a asked.log; echo >> asked.log'",
+    "cmd": "cmd:sh -c 'text=$(cat); echo $text | tee -a asked.log'",
     "worker": f"worker:{PYTHON} app.py",
     "openai": "openai:small",
     "file": "file:answers.csv",

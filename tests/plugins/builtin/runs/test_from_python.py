@@ -94,10 +94,11 @@ def test_max_cost_keeps_what_was_paid_for_and_resume_goes_on():
     def answer(text):
         return Reply("yes", Usage(1000, 0, "small"))
 
+    write("benchgate.toml", "[prices]\nsmall = { input = '1/k', output = 0 }")
     card = run(answer, max_cost=4, prices=PRICES, out="card.json")
     assert (card.passed, card.pending) == (4, 2)
     assert not benchgate.judge(card, rules=["floor=50%"])
-    write("benchgate.toml", "[prices]\nsmall = { input = '1/k', output = 0 }")
+    assert run(answer, max_cost=1, out="card.json", resume=True).passed == 5
     assert run(answer, max_cost=4, out="card.json", resume=True).passed == 6
 
 

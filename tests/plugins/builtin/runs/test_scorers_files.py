@@ -1,4 +1,4 @@
-"""What a scorer reads counts by its content, and the code that runs is the code that is recorded."""
+"""What a scorer reads counts by its content, and the code that runs is what is recorded."""
 
 import os
 import py_compile
@@ -15,10 +15,11 @@ from questions import yes_or_no
 SCORER = """
 import logging, os, subprocess
 from pathlib import Path
+KEY = True
 {on_import}
 def same(answer, expected):
     {on_call}
-    return {accepts}
+    return bool(KEY)
 """
 
 
@@ -27,8 +28,8 @@ def scored(subject=lambda text: "yes", **options):
     return benchgate.run("answer-bench", subject, yes_or_no(), settings=settings, **options)
 
 
-def scorer(on_import="", on_call="", accepts="True"):
-    write("scorer.py", SCORER.format(on_import=on_import, on_call=on_call, accepts=accepts))
+def scorer(on_import="", on_call=""):
+    write("scorer.py", SCORER.format(on_import=on_import, on_call=on_call))
 
 
 def verdict_after(change):
@@ -42,21 +43,9 @@ def verdict_after(change):
     [
         ("log_words.json", {"on_call": "open('log_words.json').close()"}),
         ("cache/words.dat", {"on_call": "Path('cache', 'wor' + 'ds.dat').read_text()"}),
-        (
-            "WORDS",
-            {
-                "on_import": "W = Path(__file__).with_name('WORDS').read_text()",
-                "accepts": "bool(W)",
-            },
-        ),
-        (
-            "k/a.md",
-            {
-                "on_import": "W = (Path(__file__).parent / 'k' / 'a.md').read_text()",
-                "accepts": "bool(W)",
-            },
-        ),
-        ("k/new.md", {"on_import": "W = list(Path('k').iterdir())", "accepts": "bool(W)"}),
+        ("WORDS", {"on_import": "KEY = Path(__file__).with_name('WORDS').read_text()"}),
+        ("k/a.md", {"on_import": "KEY = (Path(__file__).parent / 'k' / 'a.md').read_text()"}),
+        ("k/new.md", {"on_import": "KEY = list(Path('k').iterdir())"}),
         ("k/new.md", {"on_call": "[each.read_text() for each in Path('K'.lower()).glob('*.md')]"}),
         ("logs.lst", {"on_call": "subprocess.run(['test', '-s', 'logs.lst'])"}),
     ],
