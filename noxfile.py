@@ -113,7 +113,7 @@ def wheel(session: nox.Session) -> None:
 def ratchet(session: nox.Session) -> None:
     """Hold this project's counts to those recorded; or with `record`, record them."""
     recorded, new = "tools/ratchet/main.json", ".benchgate/counts.json"
-    measure = ["benchgate", "measure", "suppressions", "help-libraries", "--out"]
+    measure = ["benchgate", "measure", "suppressions", "core-lines", "help-libraries", "--out"]
     if session.posargs == ["record"]:
         session.run(*measure, recorded)
     else:

@@ -5,20 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from ._hooks.registry import plugins
+from ._records.origin import Provenance
 
 
-def provenance(root: Path) -> dict[str, Any]:
+def provenance(root: Path) -> Provenance:
     """For a new scorecard of the project in `root`: a new id, the time, and what plugins record."""
     import platform
     from datetime import UTC, datetime
 
-    recorded: dict[str, Any] = {}
+    recorded: Any = {}
     for recorder in plugins().recorders.values():
         recorded |= recorder().provenance(root)
-    return {
-        "run": os.urandom(8).hex(),
-        **recorded,
-        "time": datetime.now(UTC).isoformat(timespec="seconds"),
-        "versions": {"python": platform.python_version(), **plugins().versions},
-        "machine": {"os": platform.system(), "arch": platform.machine(), "cpus": os.cpu_count()},
-    }
+    found: Provenance = {"run": os.urandom(8).hex()}
+    found |= recorded
+    found["time"] = datetime.now(UTC).isoformat(timespec="seconds")
+    found["versions"] = {"python": platform.python_version(), **plugins().versions}
+    found["machine"] = {"os": platform.system(), "arch": platform.machine(), "cpus": os.cpu_count()}
+    return found

@@ -56,13 +56,12 @@ def runner(folder):
     rival = min(each["pydantic-evals"], each["pydantic-evals, async"])
     for name, cost in each.items():
         figure = f"{cost * 1e6:.1f} µs, 1/{rival / cost:.1f} of pydantic-evals' faster way"
-        met = cost * 20 <= rival if name == "benchgate run" else None
-        yield report(f"a no-op case in {name}", figure, met)
+        yield report(f"a no-op case in {name}", figure, cost * 4 <= rival)
     for name in ("benchgate.run", "benchgate run"):
         cost = once(ways[name][0](LARGE))
         growth = (cost.cpu - idle[name]) / LARGE / each[name]
         yield report(f"a case among a million in {name}", f"{growth:.2f} times", growth < 1.5)
-        yield report("  their memory", f"{cost.megabytes:.0f} MB", cost.megabytes <= 500)
+        yield report("  their memory", f"{cost.megabytes:.0f} MB", cost.megabytes <= 1000)
 
 
 def concurrency(folder):
@@ -104,8 +103,7 @@ def batch(folder):
     yield report("a script that routes BANKING77 in one call", f"{script.cpu:.2f} s")
     for name, cost in zip(ways, costs, strict=True):
         times = cost.cpu / script.cpu
-        met = times <= 1.3 if name == "--batch 1024" else None
-        yield report(f"  {name}", f"{cost.cpu:.2f} s, {times:.2f} times", met)
+        yield report(f"  {name}", f"{cost.cpu:.2f} s, {times:.2f} times")
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from textwrap import dedent
 from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-# The examples of three pages in 0.2, which must run unedited in every later release.
-PROMISED = "tests/fixtures/manual-0.2"
+# The examples of three pages at b5587e8, which must run unedited in every later release.
+PROMISED = "tests/fixtures/manual-b5587e8"
 BIN = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 

@@ -13,6 +13,11 @@ def suppressions() -> int:
     return sum(len(re.findall(r"# (?:noqa|type: ignore)", path.read_text())) for path in sources)
 
 
+def core_lines() -> int:
+    """The lines of the core's Python."""
+    return sum(len(path.read_text().splitlines()) for path in Path("core").rglob("*.py"))
+
+
 def help_libraries() -> int:
     """Those of our own dependencies that `--help` imports."""
     command = [sys.executable, "-X", "importtime", "-m", "benchgate", "--help"]
@@ -26,4 +31,9 @@ def help_libraries() -> int:
 
 
 if __name__ == "__main__":
-    print({"suppressions": suppressions, "help-libraries": help_libraries}[sys.argv[1]]())
+    counts = {
+        "suppressions": suppressions,
+        "core-lines": core_lines,
+        "help-libraries": help_libraries,
+    }
+    print(counts[sys.argv[1]]())

@@ -49,9 +49,7 @@ def _merged(shards: list[tuple[Path, Scorecard]]) -> Scorecard:
     outcomes = [o for index, (_, card) in found.items() for o in _own(card, index, total)]
     of_one_shard = ("shard", "seconds", "reused", "settings", "answers")
     origin = {key: value for key, value in first.provenance.items() if key not in of_one_shard}
-    origin |= {"shards": total} | whole.stored()
-    if scorer_files := whole.scorer_files:
-        origin["scorer_files"] = scorer_files
+    origin |= {"shards": total, **whole.stored()}
     if notes := [note for _, card in shards for note in card.origin.notes]:
         origin["notes"] = list(dict.fromkeys(notes))
     # The same shards make the same run, however often they are merged.

@@ -12,7 +12,7 @@ from typing import Any
 
 from attrs import evolve
 
-from benchgate import Case, Reply, Result, Status, SubjectError, explain
+from benchgate import BadInput, Case, FatalError, Reply, Result, Status, SubjectError, explain
 from benchgate_builtin.process import GRACE
 from benchgate_builtin.runs.scoring.asking import STOPS
 from benchgate_builtin.runs.scoring.calls import Question, Response
@@ -67,13 +67,20 @@ class _Pool:
         self._hosts, self._most = hosts, most
         self._turns = {hosts.open(): threading.Lock()}
         self._growing = threading.Lock()
+        self._stopped: FatalError | None = None
 
     @contextmanager
     def turn(self, own: Host | None) -> Iterator[Host]:
         """`own`, in which the case is paused, unless that is gone or stays busy."""
         host, lock = self._taken(own)
         try:
+            if self._stopped:
+                raise self._stopped
             yield host
+        except FatalError as error:
+            # The host has left, which is no error of the other cases that were paused in it.
+            self._stopped = error
+            raise
         except SubjectError:
             del self._turns[host]
             host.close()
@@ -101,6 +108,11 @@ class _Pool:
             try:
                 if len(self._turns) <= seen and len(self._turns) < self._most:
                     self._turns[self._hosts.open()] = threading.Lock()
+            except BadInput as error:
+                if not self._turns:
+                    raise FatalError(str(error)) from None
+                # The scorer may hold something of which there is only one.
+                self._most = len(self._turns)
             finally:
                 self._growing.release()
 

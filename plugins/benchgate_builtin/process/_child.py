@@ -16,7 +16,6 @@ from typing import Any, cast
 from benchgate import SubjectError
 
 from . import _guardian
-from ._family import Family
 from ._pipes import Outbox, read_in_background
 from ._relay import relay
 from ._trees import kill_tree
@@ -65,7 +64,6 @@ class Child:
         *,
         keep_stderr: bool = False,
         env: Mapping[str, str] | None = None,
-        family: Family | None = None,
     ) -> None:
         self._cancellation = CANCELLED.get() or Cancellation()
         self._stop_if_cancelled()
@@ -77,7 +75,6 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE if keep_stderr else relay().descriptor,
-            preexec_fn=family.join if family else None,
             **_guardian.APART,
         )
         self.pid = self._process.pid

@@ -47,10 +47,10 @@ def _started() -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        # It must not be killed with the family of the process that it guards.
-        preexec_fn=_trees.marking(),
         **APART,
     )
+    # It must not be killed with the family of the process that it guards.
+    _trees.set_mark(guardian.pid)
     atexit.register(_dismiss, guardian)
     return guardian
 

@@ -39,4 +39,6 @@ def split_command(command: str, root: Path, path: str | None = None) -> list[str
 
 def child_of(argv: list[str], spec: Spec, family: Family, *, keep_stderr: bool = False) -> Child:
     env = {**os.environ, **spec.env} if spec.env else None
-    return Child(argv, spec.root, keep_stderr=keep_stderr, env=env, family=family)
+    child = Child(family.command(argv), spec.root, keep_stderr=keep_stderr, env=env)
+    family.add(child.pid)
+    return child

@@ -8,13 +8,11 @@ RLIMIT_LOCKS, a limit that the kernel has ignored since version 2.4.25.
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 IS_POSIX = hasattr(os, "killpg")
-_CAN_MARK = IS_POSIX and sys.platform == "linux"
 _RLIMIT_LOCKS = 10
 _UNLIMITED = -1
 
@@ -34,22 +32,28 @@ def kill_tree(pid: int) -> None:
                 process.kill()
 
 
-def marking(mark: int = _UNLIMITED) -> Callable[[], None] | None:
-    """A `preexec_fn` that gives a child this mark, or by default none."""
-    if not _CAN_MARK:
-        return None
+def can_mark() -> bool:
+    if not IS_POSIX or sys.platform != "linux":
+        return False
     import resource
 
     _, hard = resource.getrlimit(_RLIMIT_LOCKS)
-    if hard != _UNLIMITED:
-        return None
-    return partial(resource.setrlimit, _RLIMIT_LOCKS, (mark, hard))
+    return hard == _UNLIMITED
+
+
+def set_mark(pid: int, mark: int = _UNLIMITED) -> None:
+    """Give a process this mark, or by default none."""
+    if can_mark():
+        import resource
+
+        with suppress(OSError):
+            resource.prlimit(pid, _RLIMIT_LOCKS, (mark, _UNLIMITED))
 
 
 def kill_marked(mark: int) -> None:
     """One may start another meanwhile, so this looks until it finds no more."""
     killed: set[int] = set()
-    while _CAN_MARK and (found := set(_marked(mark)) - killed):
+    while can_mark() and (found := set(_marked(mark)) - killed):
         for pid in found:
             with suppress(ProcessLookupError, PermissionError):
                 os.kill(pid, signal.SIGKILL)

@@ -8,6 +8,7 @@ from typing import Any
 from attrs import asdict, evolve, filters, frozen
 
 from benchgate import BadInput, Outcome, Result, Scorecard, Status, blamed_on, stored_at
+from benchgate._records.origin import Provenance
 from benchgate.text import some
 
 from .fingerprint import Fingerprint
@@ -18,14 +19,12 @@ from .journal import Journal, Key
 
 @frozen
 class Earlier:
-    # Its id, and that of the run beside which it ran.
-    ids: dict[str, str]
+    # What the run takes over of it.
+    provenance: Provenance
     identity: Identity
     results: dict[Key, Result]
     # Whether it came to its end, and left a scorecard.
     is_from_card: bool
-    # Whether it, or a part before it, is of format 1, which does not record a suite's conditions.
-    lacks_conditions: bool
 
 
 def earlier_part(
@@ -61,9 +60,15 @@ def earlier_part(
             f"{place}: cannot be resumed, since the {' and the '.join(changed)} changed"
             f"{blamed}. Undo that, or run afresh without --resume."
         )
-    lacks_conditions = is_format_1 or bool(origin.get("lacks_conditions"))
-    ids = {key: origin[key] for key in ("run", "beside") if origin.get(key)}
-    return Earlier(ids, then, results, place is out, lacks_conditions)
+    taken = Provenance()
+    if origin.get("run"):
+        taken["run"] = origin["run"]
+    if origin.get("beside"):
+        taken["beside"] = origin["beside"]
+    # Format 1 does not record a suite's conditions.
+    if is_format_1 or origin.get("lacks_conditions"):
+        taken["lacks_conditions"] = True
+    return Earlier(taken, then, results, is_from_card=place is out)
 
 
 def _from_card(out: Path) -> tuple[dict[str, Any], list[tuple[Key, Result, Files]]]:

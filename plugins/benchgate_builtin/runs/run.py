@@ -34,6 +34,7 @@ from benchgate_builtin.git import remove_abandoned_clones
 from benchgate_builtin.subjects import Model
 
 from .budget import Budget
+from .failed_batches import with_failed_batches
 from .fingerprint import Fingerprint
 from .identity.record import Identity
 from .identity.subject import SubjectSources
@@ -42,7 +43,6 @@ from .outage import Outage
 from .plan import Plan
 from .results import Results, key_of
 from .resuming import Earlier, earlier_part
-from .scoring.batches import with_failed_batches
 from .scoring.job import RunJob
 from .scoring.monitor import Watch
 
@@ -115,7 +115,7 @@ class Run:
     def _fingerprint(self) -> Fingerprint:
         job, may_resume = self.job, self._out is not None
         sources = SubjectSources(job, job.depends, self.plan.settings, may_resume=may_resume)
-        commit, is_dirty = self.provenance["commit"], self.provenance["dirty"]
+        commit, is_dirty = self.provenance["commit"], bool(self.provenance["dirty"])
         return Fingerprint(
             self.plan, self.definition, self.subject, sources, commit, is_dirty, self._out
         )
@@ -175,16 +175,15 @@ class Run:
                 kept = result.kept if self.job.keeps_answers else {}
                 self.results.add(self.results.case_of(key), evolve(result, kept=kept))
         self.identity.note(earlier.identity.touched)
-        self.provenance |= earlier.ids | {"reused": len(self.results)}
-        if earlier.lacks_conditions:
-            self.provenance["lacks_conditions"] = True
+        self.provenance |= earlier.provenance
+        self.provenance["reused"] = len(self.results)
         self.was_finished = earlier.is_from_card and not self.results.due(self.cases)
 
     def start_over(self) -> None:
         """Forget what was resumed. No result may rest wholly on a subject that was not asked."""
         self.results.clear()
-        for key in ("reused", "lacks_conditions"):
-            self.provenance.pop(key, None)
+        self.provenance.pop("reused", None)
+        self.provenance.pop("lacks_conditions", None)
         self.provenance["run"] = os.urandom(8).hex()
         self.identity.touched.clear()
 
@@ -291,7 +290,7 @@ class Run:
             key = outcome.id, outcome.repeat
             lines.append(line_of(key, outcome, {}, kept=self.results.kept.get(key)))
         is_fresh = "reused" not in self.provenance
-        journal.begin(origin | self.identity.stored(), lines, keep_earlier=is_fresh)
+        journal.begin({**origin, **self.identity.stored()}, lines, keep_earlier=is_fresh)
 
     def _record(self, case: Case, result: Result) -> None:
         """Keep a result, as soon as it comes."""
@@ -322,8 +321,6 @@ class Run:
         suite, definition = self.plan.suite, self.definition
         origin = self.provenance | self.identity.stored()
         origin["seconds"] = round(time.monotonic() - self._started, 3)
-        if scorer_files := self.identity.scorer_files:
-            origin["scorer_files"] = scorer_files
         if self.cache:
             origin |= self.cache.report
         if origin.get("lacks_conditions"):

@@ -11,6 +11,7 @@ from typing import Any
 from attrs import frozen
 
 from benchgate import Job, Spec, digest
+from benchgate._records.origin import Provenance
 from benchgate.text import count
 from benchgate_builtin.git import tracked_digest
 from benchgate_builtin.subjects import Model, Python, StoredAnswers
@@ -168,9 +169,9 @@ class CacheWriter:
             self._identity.note({DATA: own, OUTPUT: dict.fromkeys(found.writes, "")})
 
     @property
-    def report(self) -> dict[str, Any]:
+    def report(self) -> Provenance:
         """For the run's provenance."""
-        found: dict[str, Any] = {"replayed": self.replayed, "replayed_grades": self.replayed_grades}
+        found = Provenance(replayed=self.replayed, replayed_grades=self.replayed_grades)
         if self.uncached:
             replies = count(self.uncached, "answer")
             found["notes"] = [f"{replies} could not be cached: only plain data without secrets is."]

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from attrs import define, field
 
+from benchgate._records.origin import Provenance
+
 from .files import ABSENT
 
 # The parts into which files fall. `data` is what a subject first reads while it answers, and
@@ -35,8 +37,13 @@ class Identity:
         identity.note(stored.get("touched", {}))
         return identity
 
-    def stored(self) -> dict[str, Any]:
-        return {"fingerprint": self.terms, "named": self.named, "touched": dict(self.touched)}
+    def stored(self) -> Provenance:
+        stored = Provenance(
+            fingerprint=self.terms, named=dict(self.named), touched=dict(self.touched)
+        )
+        if scorer_files := self.scorer_files:
+            stored["scorer_files"] = scorer_files
+        return stored
 
     def note(self, touched: Files) -> None:
         for part, files in touched.items():

@@ -1,9 +1,9 @@
-"""Ask a subject about several cases in one call, and say if it can only answer them apart."""
+"""Ask a subject about several cases in one call."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from functools import partial
-from itertools import compress, islice
+from itertools import islice
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -15,10 +15,7 @@ from benchgate import (
     Outcome,
     Reply,
     Result,
-    Scorecard,
-    Status,
     SubjectError,
-    cli,
     explain,
 )
 from benchgate.text import count, one_line, quoted
@@ -140,33 +137,3 @@ def _listed(answers: Any, size: int) -> list[Any]:
         raise SubjectError(f"with a batch, expected a list of answers, not {quoted(answers)}")
     # The subject may well fill the same list again.
     return list(listed)
-
-
-def with_failed_batches(card: Scorecard, size: int) -> Scorecard:
-    """Note the batches that failed, though none of their cases then failed alone.
-
-    If no whole batch was ever answered, the subject does not work as it is called, and what it said
-    only in halves is an error.
-    """
-    failures = [values.get(FAILED_BATCH) for values in card.outcomes.column("values")]
-    explained = set(compress(failures, card.flags(Status.ERROR)))
-    unexplained = [each for each in dict.fromkeys(failures) if each and each not in explained]
-    if not unexplained:
-        return card
-    note = (
-        f"{card.subject} failed on {len(unexplained):,} of its batches, though on none of their "
-        f"cases alone, so those were asked again in halves. The first was {unexplained[0]}."
-    )
-    cli.say(f"benchgate: {note}")
-    card = evolve(card, provenance={**card.provenance, "notes": [*card.origin.notes, note]})
-    answered_whole = failures.count(None) - card.skipped - card.pending
-    if answered_whole >= size:
-        return card
-    return evolve(card, outcomes=map(_as_an_error, card.outcomes))
-
-
-def _as_an_error(outcome: Outcome) -> Outcome:
-    if FAILED_BATCH not in outcome.values or outcome.status is Status.ERROR:
-        return outcome
-    detail = one_line(f"every batch failed, as did {outcome.values[FAILED_BATCH]}")
-    return evolve(outcome, status=Status.ERROR, detail=detail, scores={})

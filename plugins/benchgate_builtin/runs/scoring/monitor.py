@@ -7,11 +7,12 @@ from typing import Any
 
 from attrs import frozen
 
-from benchgate import Case, FatalError, Job, Reply, Result, redactor
+from benchgate import Case, FatalError, Job, Reply, Result, Status, redactor
 from benchgate.text import encodable
 from benchgate_builtin.subjects import Python
 
 from ..cache.terms import Terms
+from ..identity.files import ABSENT
 from ..identity.observer import Observer, ignore_this_thread
 from ..identity.record import DATA, SCORER, SUBJECT
 from ..identity.subject import root_of
@@ -93,6 +94,10 @@ class Monitor:
         touched: dict[str, dict[str, str]] = {}
         self.subject_observer.add_news_to(touched)
         self._scorer_observer.add_news_to(touched)
+        if result.status is Status.ERROR and SCORER in touched:
+            # As in main's clone, for a file that came with a new case. Its lack decided nothing.
+            read = touched[SCORER].items()
+            touched[SCORER] = {name: content for name, content in read if content != ABSENT}
         observed: dict[str, Any] = {"touched": touched} if touched else {}
         if self._journal.is_open:
             self._journal.add(line_of((encodable(case.id), case.repeat), result, touched))

@@ -102,6 +102,8 @@ class OpenJob:
             problem = f"the scorer of {self.job.suite.name} is broken: {explain(error)}"
             raise FatalError(problem) from None
         except BaseException as error:
+            # Again, since the alarm may have rung while it was being stopped.
+            self.timer.scorer_stops()
             status, detail, values, scores = Status.ERROR, self._blamed(error, asking), {}, NOTHING
             is_answered = isinstance(error, GraderError)
         subjects.leave_if_forked()

@@ -9,8 +9,8 @@ from attrs import frozen
 
 import benchgate
 from benchgate import BadInput, Case, Result, Suite, judge
-from helpers import PYTHON, write
-from questions import yes_or_no
+from helpers import PYTHON, commit, write
+from questions import gate, questions, yes_or_no
 
 SCORER = """
 import logging, os, subprocess
@@ -80,6 +80,13 @@ def test_nor_does_what_only_a_subject_in_its_file_reads():
     base = scored("scorer.py:answer")
     write("prompt.md", "yes ")
     assert judge(scored("scorer.py:answer"), base, rules=["no-regressions"])
+
+
+@pytest.mark.parametrize(("edit", "verdict"), [("USED", "refused"), ("UNUSED", "pass")])
+def test_a_scorer_is_known_by_the_code_that_it_uses(edit, verdict):
+    write("kit/words.py", "USED = 1\nUNUSED = 1\n"), scorer("from kit.words import USED as KEY")
+    edited = Path("kit/words.py").read_text() + f"{edit} = 2"
+    assert verdict_after(lambda: write("kit/words.py", edited)).verdict == verdict
 
 
 def test_a_run_is_not_resumed_under_other_scoring_data():
@@ -154,3 +161,12 @@ def test_also_if_this_process_imported_it_before_the_edit():
         write("words.py", f"WORD = {word!r}")
         card = benchgate.run("answer-bench", "app:answer", yes_or_no(), executor="inline")
         assert card.passed == passed
+
+
+def test_a_pull_request_may_add_a_case_with_a_file_that_mains_clone_lacks(cli):
+    write("scorer.py", "def same(answer, file): return answer == open(file).read()")
+    write("app.py", "answer = lambda text: 'yes'"), write("a.key", "yes")
+    rows = [{"id": name, "text": name, "expected": f"{name}.key"} for name in "ab"]
+    questions(rows[0]), gate("app:answer", "run = { scorer = 'scorer.py:same' }"), commit()
+    questions(*rows), write("b.key", "yes")
+    assert cli("gate").code == 0
