@@ -16,7 +16,7 @@ from benchgate_builtin.runs import Plan
 from benchgate_builtin.runs.scoring.job import RunJob
 from benchgate_builtin.subjects import StoredAnswers
 
-from ._union import united
+from ._union import listed, united
 
 
 @frozen
@@ -24,8 +24,8 @@ class Cases:
     """What both sides run, and what each side's own commit has."""
 
     plan: Plan
-    own: Plan
-    mains: Plan
+    head: Plan
+    base: Plan
     change: Change | None = None
     notes: tuple[str, ...] = ()
 
@@ -38,68 +38,69 @@ class Cases:
         def asked(case: Case, digest: str) -> str:
             return self.plan.suite.input_digest(case) or digest
 
-        own = dict(
-            zip((case.id for case in side.cases), map(asked, side.cases, side.digests), strict=True)
-        )
-        by_input = {content: name for name, content in own.items()}
+        by_id = {case.id: asked(case, digest) for case, digest in listed(side)}
+        by_input = {content: name for name, content in by_id.items()}
         ids = {}
-        for case, digest in zip(self.plan.cases, self.plan.digests, strict=True):
-            if own.get(case.id) != (content := asked(case, digest)):
+        for case, digest in listed(self.plan):
+            content = asked(case, digest)
+            if by_id.get(case.id) != content:
                 ids[case.id] = by_input.get(content, "")
         return evolve(job, subject=evolve(job.subject, ids=ids))
 
 
-def read_cases(project: Project, gate: Gate, own: Version, main: Version | None) -> Cases:
-    """`gate` is the one in force. Against a commit, both sides run the cases of all three."""
+def read_cases(project: Project, gate: Gate, head: Version, base: Version | None) -> Cases:
+    """Read the cases of `gate`, which is the one in force.
+
+    Against a commit, both sides run the cases of the policy, of the change and of that commit.
+    """
     kind, folder = plugins().suites.named(gate.suite), project.config.path.parent
 
     def read(source: str | Path | None) -> Plan:
         plan = Plan.of(kind, source, gate.run, folder, gate.repeats)
-        return evolve(plan, root=own.root.absolute(), by=gate.by)
+        return evolve(plan, root=head.root.absolute(), by=gate.by)
 
-    in_force = changed = read(gate.cases)
+    in_force = at_head = read(gate.cases)
     notes = []
-    if project.pinned and (name := own.gate.cases):
-        source = (own.root / name).absolute()
+    if project.pinned and (name := head.gate.cases):
+        source = (head.root / name).absolute()
         try:
-            changed = read(source) if source.exists() else in_force
+            at_head = read(source) if source.exists() else in_force
         except BadInput:
-            changed = evolve(in_force, digests=())
+            at_head = evolve(in_force, digests=())
             # Its columns may have other names.
-            if main:
-                changed = Plan.of(kind, source, own.gate.run, own.root)
-        if not main and changed.digests != in_force.digests:
+            if base:
+                at_head = Plan.of(kind, source, head.gate.run, head.root)
+        if not base and at_head.digests != in_force.digests:
             notes.append(f"The working tree's {name} differs from that of {project.ref}.")
-    if main is None:
+    if base is None:
         return Cases(in_force, in_force, in_force, notes=tuple(notes))
     with blamed_on(f"at {gate.baseline}"):
-        mains = _mains(main, kind)
-    if mains is None:
-        notes.append(f"{gate.baseline} has no {main.gate.cases}, so no case counts as changed.")
-        mains = in_force
-    if newer := len(set(in_force.digests) - {*mains.digests, *changed.digests}):
+        at_base = _base_cases(base, kind)
+    if at_base is None:
+        notes.append(f"{gate.baseline} has no {base.gate.cases}, so no case counts as changed.")
+        at_base = in_force
+    if newer := len(set(in_force.digests) - {*at_base.digests, *at_head.digests}):
         notes.append(
             f"Since the branch point, {project.ref} has gained {count(newer)}, "
             "listed here as added. "
             "If the change fails on those, merge it."
         )
-    plan, change = united(mains, changed, in_force if project.pinned else None)
-    return Cases(
-        evolve(plan, by=gate.by, source=changed.source), changed, mains, change, tuple(notes)
-    )
+    plan, change = united(at_base, at_head, in_force if project.pinned else None)
+    plan = evolve(plan, by=gate.by, source=at_head.source)
+    return Cases(plan, at_head, at_base, change, tuple(notes))
 
 
-def _mains(main: Version, kind: type[Suite]) -> Plan | None:
-    """Where main's own gate has them, and as main's own plugin lists them."""
-    assert main.clone is not None
-    gate = main.gate
-    source = None if gate.cases is None else main.clone.there(main.root / gate.cases)
+def _base_cases(base: Version, kind: type[Suite]) -> Plan | None:
+    """Main's cases, as its own gate and plugin list them; None if it lacks their file."""
+    assert base.clone is not None
+    gate = base.gate
+    source = None if gate.cases is None else base.clone.there(base.root / gate.cases)
     if source and not source.exists():
         return None
-    if source is None and main.plugins:
-        with _suite_at(main.clone, main.root, main.plugins, gate.suite) as then:
-            return Plan.of(then or kind, None, gate.run, main.root)
-    return Plan.of(kind, source, gate.run, main.root)
+    if source is None and base.plugins:
+        with _suite_at(base.clone, base.root, base.plugins, gate.suite) as then:
+            return Plan.of(then or kind, None, gate.run, base.root)
+    return Plan.of(kind, source, gate.run, base.root)
 
 
 @contextmanager
@@ -110,10 +111,9 @@ def _suite_at(
     path = list(sys.path)
     try:
         with Imports(sparing_benchgate(clone.imports(root))):
-            plugins = [runpy.run_path(str(clone.there(root / file))) for file in files]
-            suites = (
-                suite for plugin in plugins for suite in plugin.get("benchgate_suites", list)()
-            )
+            modules = [runpy.run_path(str(clone.there(root / file))) for file in files]
+            hooks = [module.get("benchgate_suites", list) for module in modules]
+            suites = (suite for hook in hooks for suite in hook())
             yield next((suite for suite in suites if suite.name == name), None)
     finally:
         sys.path[:] = path

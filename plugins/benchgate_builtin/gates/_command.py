@@ -8,7 +8,12 @@ import click
 
 from benchgate import BadInput, Verdict, cli, config_in, find_config
 from benchgate.text import printable, quoted, unknown
-from benchgate_builtin.project import config_option, open_project, policy_option
+from benchgate_builtin.project import Project, config_option, open_project, policy_option
+
+from ._configured import ConfiguredGate, Options
+from ._dry_run import report
+from ._gate_run import GateRun
+from ._results import RESULTS, ResultsGate
 
 
 @click.command("gate")
@@ -44,53 +49,60 @@ def gate_command(
     Gates are in benchgate.toml, or under [tool.benchgate] in pyproject.toml. Their scorecards are
     kept in .benchgate/NAME/ beside that file.
     """
-    from ._match import Match
-    from ._options import Options
-    from ._results import RESULTS, StoredMatch
-
-    options = Options(**given)
-    verdicts: list[Verdict] = []
     if dry_run and (out or format_name not in (None, "text", "json")):
         raise BadInput("--dry-run gives no verdict: it prints text, or --format json")
     if not dry_run:
         _outdate_cards(config, names)
     with (
         cli.replacing_report(out),
-        open_project(config, policy_from) as found,
+        open_project(config, policy_from) as project,
         ExitStack() as cleanup,
     ):
         output = cli.Output(format_name, out, answers=answers)
-        known = found.config.gate_names()
-        for name in set(names) - set(known):
-            raise BadInput(f"{found.config.path}: {unknown('gate', name, known)}")
-        # A mistake in the last gate must not wait for the first one's run.
-        matches: list[Match | StoredMatch] = []
-        for name in dict.fromkeys(names or known):
-            kind = StoredMatch if found.config.gates[name].suite == RESULTS else Match
-            matches.append(kind(found, name, cleanup))
-        for name in options.waivers:
-            if not any(match.can_waive(name) for match in matches):
-                raise BadInput(f"--waive: no gate has a case {quoted(name)}")
+        gates = _prepared(project, names, Options(**given), cleanup)
         if dry_run:
-            from ._dry_run import report
-
-            forecasts = {match.name: match.dry_run(options) for match in matches}
+            forecasts = {gate.name: gate.dry_run() for gate in gates}
             click.echo(printable(report(forecasts, as_json=format_name == "json")))
             return 0
-        own = found.root / found.config.path.name
-        cli.check_out(out, [own, *(path for match in matches for path in match.inputs)])
-        try:
-            verdicts.extend(match.play(options) for match in matches)
-        except BadInput:
-            # Not to the output, where some of the gates could be taken for all.
-            for verdict in verdicts:
-                cli.say(f"benchgate: gate {verdict.gate} had finished: {verdict.verdict}")
-            raise
+        inputs = [path for gate in gates for path in gate.inputs]
+        cli.check_out(out, [project.root / project.config.path.name, *inputs])
+        verdicts = _run_each(gates)
     return output.verdicts(verdicts)
 
 
+def _prepared(
+    project: Project, names: tuple[str, ...], options: Options, cleanup: ExitStack
+) -> list[ConfiguredGate]:
+    """The gates with these names, or else all. A mistake in the last must not wait for a run."""
+    known = project.config.gate_names()
+    for name in names:
+        if name not in known:
+            raise BadInput(f"{project.config.path}: {unknown('gate', name, known)}")
+    gates: list[ConfiguredGate] = []
+    for name in dict.fromkeys(names or known):
+        kind = ResultsGate if project.config.gates[name].suite == RESULTS else GateRun
+        gates.append(kind(project, name, options, cleanup))
+    for name in options.waivers:
+        if not any(gate.can_waive(name) for gate in gates):
+            raise BadInput(f"--waive: no gate has a case {quoted(name)}")
+    return gates
+
+
+def _run_each(gates: list[ConfiguredGate]) -> list[Verdict]:
+    verdicts = []
+    try:
+        for gate in gates:
+            verdicts.append(gate.run())
+    except BadInput:
+        # Not to the output, where some of the gates could be taken for all.
+        for verdict in verdicts:
+            cli.say(f"benchgate: gate {verdict.gate} had finished: {verdict.verdict}")
+        raise
+    return verdicts
+
+
 def _outdate_cards(config: Path | None, names: tuple[str, ...]) -> None:
-    """First of all, so that no mistake leaves an earlier run's to be taken for this one's."""
+    """Mark the gates' cards as out of date, so that no mistake leaves one to pass for new."""
     with suppress(BadInput):
         config = config or find_config()
     kept = (config.parent if config else Path()) / ".benchgate"
@@ -101,7 +113,10 @@ def _outdate_cards(config: Path | None, names: tuple[str, ...]) -> None:
 
 
 def _gates_in(config: Path | None) -> tuple[str, ...]:
-    """Another configuration may keep its cards in the same folder. None if it cannot be read."""
-    with suppress(ValueError, TypeError, KeyError):
-        return tuple(dict(config_in(config) or {})["gates"]) if config else ()
-    return ()
+    """The gates' names, if they can be read. Another configuration may share their folder."""
+    if config is None:
+        return ()
+    try:
+        return tuple(dict(config_in(config) or {})["gates"])
+    except (ValueError, TypeError, KeyError):
+        return ()

@@ -24,7 +24,7 @@ _TOKENS_A_REPLY = 250
 
 @frozen
 class Forecast:
-    """For one side's subject, or one of its graders. `cost` is None where it is unknown."""
+    """The calls of one side's subject, or of a grader. `cost` is None where it is unknown."""
 
     of: str
     calls: int
@@ -41,8 +41,8 @@ class _Missed(BaseException):
 class _Rehearsal:
     """An `Ask` that answers only from the cache, and counts what is not there."""
 
-    def __init__(self, recall: CacheReader, case: Case, goes_on: bool) -> None:
-        self._recall, self._case, self._goes_on = recall, case, goes_on
+    def __init__(self, cache: CacheReader, case: Case, goes_on: bool) -> None:
+        self._cache, self._case, self._goes_on = cache, case, goes_on
         self.replayed: set[str | None] = set()
 
     def __call__(self, *inputs: Any) -> Reply:
@@ -56,15 +56,15 @@ class _Rehearsal:
         return read(self._found(grader, inputs).value)
 
     def _found(self, grader: str | None, inputs: tuple[Any, ...]) -> Reply:
-        key = self._recall.key_of(self._case, inputs, grader)
-        if key is None or (reply := self._recall.recall(key)) is None:
+        key = self._cache.key_of(self._case, inputs, grader)
+        if key is None or (reply := self._cache.recall(key)) is None:
             raise _Missed
         self.replayed.add(grader)
         return reply
 
 
 def forecasts(side: str, run: Run, prices: Prices, earlier: Path) -> Iterator[Forecast]:
-    """`earlier` is where this side's last scorecard may be, whose usage is the best guide."""
+    """Forecast a side's calls. The usage in its last scorecard, `earlier`, is the best guide."""
     job, replayed, cases = run.job, _replayed(run), run.plan.cases
     spec = job.subject if isinstance(job.subject, Spec) else None
     calls = 0 if issubclass(job.kind, StoredAnswers) else len(run.cases) - replayed[None]
@@ -86,18 +86,18 @@ def _replayed(run: Run) -> Counter[str | None]:
     suite = run.job.suite
     if run.cache is None or suite.keeps_time:
         return replayed
-    with closing(CacheReader(run.cache.terms, run.job)) as recall:
+    with closing(CacheReader(run.cache.terms, run.job)) as cache:
         for case in run.cases:
-            rehearsal = _Rehearsal(recall, case, goes_on=bool(suite.graders()))
+            rehearsal = _Rehearsal(cache, case, goes_on=bool(suite.graders()))
             with suppress(_Missed, Exception):
                 suite.score(case, rehearsal)
             replayed.update(rehearsal.replayed)
-            recall.news()
+            cache.news()
     return replayed
 
 
 def _usage_in(card: Path) -> tuple[list[Usage], list[Usage]]:
-    """The subject's and the graders'."""
+    """The usage that a stored card has of its subject, and of its graders."""
     with suppress(BadInput):
         outcomes = stored_at(card).outcomes
         graders = [usage for outcome in outcomes for usage in outcome.judge_usage]
@@ -128,8 +128,9 @@ def _cost(
     usages, basis = earlier, "by the last run's usage"
     if guess:
         alike = [usage for usage in earlier if (usage.model or "").startswith(guess.model or "")]
-        usages = alike or [guess]
-        basis = basis if alike else f"at {_TOKENS_A_REPLY} tokens a reply"
+        usages = alike
+        if not alike:
+            usages, basis = [guess], f"at {_TOKENS_A_REPLY} tokens a reply"
     if not usages:
         return None, "it has reported no usage"
     costs = [prices.cost(usage) for usage in usages]
@@ -149,11 +150,12 @@ def report(gates: dict[str, list[Forecast]], *, as_json: bool) -> str:
     lines = []
     for name, forecasts in gates.items():
         lines += [f"gate {name}", *(f"  {_line(forecast)}" for forecast in forecasts)]
-    about = f"about {figure(known)}" + (", and an unknown sum" if None in costs else "")
-    cost = f", costing {about}" if known else ""
-    return "\n".join(
-        [*lines, f"Nothing was run. A real run would make {count(calls, 'call')}{cost}."]
-    )
+    summary = f"Nothing was run. A real run would make {count(calls, 'call')}"
+    if known:
+        summary += f", costing about {figure(known)}"
+        if None in costs:
+            summary += ", and an unknown sum"
+    return "\n".join([*lines, f"{summary}."])
 
 
 def _line(forecast: Forecast) -> str:

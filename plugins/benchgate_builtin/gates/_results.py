@@ -8,11 +8,11 @@ from typing import Any
 
 from attrs import evolve
 
-from benchgate import RELABELLED, BadInput, Change, Source, Suite, Verdict, blamed_on, cli, judge
-from benchgate_builtin.git import checkout, merge_base
+from benchgate import BadInput, Change, Source, Suite, Verdict, blamed_on, cli
+from benchgate_builtin.git import Checkout
 from benchgate_builtin.project import Gate, Project
 
-from ._options import Options
+from ._configured import ConfiguredGate, Options
 
 RESULTS = "results"
 _OF_A_RUN = (
@@ -28,71 +28,59 @@ _OF_A_RUN = (
 )
 
 
-class StoredMatch:
-    """Like `Match`, with nothing to run."""
+class ResultsGate(ConfiguredGate):
+    """A gate with nothing to run. Making it reads its files."""
 
-    def __init__(self, project: Project, name: str, cleanup: ExitStack) -> None:
-        self._project, self.name, self._gate = project, name, project.config.gates[name]
-        self._place = f"{project.config.path}: gate {name}"
-        self._own = project.the_changes(name)
-        self._notes = [*project.differences("gates")]
+    def __init__(self, project: Project, name: str, options: Options, cleanup: ExitStack) -> None:
+        super().__init__(project, name, options)
+        gate = self._gate
         with blamed_on(self._place):
-            _require_no_run(self._gate)
-            # Which part of a file is judged is the policy's to say.
-            choices = Source.named(self._gate.challenger).choices
-            file = Source.named(self._own.root / self._own.gate.challenger).path
-            paths = [Path(f"{file}" + "".join(f"#{key}={part}" for key, part in choices.items()))]
-            if self._gate.baseline is not None:
-                paths.append(self._baseline(self._gate.baseline, paths[0], cleanup))
+            _require_no_run(gate)
+            paths = [self._challenger_file()]
+            if clone := self._clone_baseline(cleanup):
+                paths.append(self._file_in(clone))
+            elif gate.baseline is not None:
+                paths.append(self._baseline_file(gate.baseline, paths[0]))
             self.inputs = [Source.named(path).path for path in paths]
-            settings = dict(_flattened({**self._gate.run, **self._gate.judge}))
-            self._cards, self._settings = cli.load_all(paths, settings, self._gate.rules)
-        if (self._gate.baseline or "").startswith("git:") and self._cards[1].rules == Suite.rules:
+            settings = dict(_flattened({**gate.run, **gate.judge}))
+            self._cards, self._settings = cli.load_all(paths, settings, gate.rules)
+        if clone and self._cards[1].rules == Suite.rules:
             self._cards[1] = evolve(self._cards[1], change=Change(Suite.everyday))
-        if (own := self._own.gate.challenger) != self._gate.challenger:
-            earlier = f"{self._gate.challenger} at {project.ref}"
-            self._notes.append(f"The challenger is {own} in the change, and {earlier}.")
+        if (now := self._head.gate.challenger) != gate.challenger:
+            earlier = f"{gate.challenger} at {project.ref}"
+            self._notes.append(f"The challenger is {now} in the change, and {earlier}.")
 
-    def _baseline(self, spec: str, challenger: Path, cleanup: ExitStack) -> Path:
-        root = self._project.root
-        if spec.startswith("git:"):
-            clone = cleanup.enter_context(
-                checkout(merge_base(spec.removeprefix("git:"), root), root)
-            )
-            main = self._project.mains(self.name, clone)
-            path = clone.there(main.root / main.gate.challenger)
-            if not path.is_relative_to(clone.copy) or not _exists(path):
-                raise BadInput(f"{spec} has no {main.gate.challenger}; commit it, or name a file")
-            return path
-        if cli.same_results(root / spec, challenger):
+    def _challenger_file(self) -> Path:
+        """The change names the file, but which part of it is judged is the policy's to say."""
+        file = Source.named(self._head.root / self._head.gate.challenger).path
+        choices = Source.named(self._gate.challenger).choices
+        parts = "".join(f"#{key}={part}" for key, part in choices.items())
+        return Path(f"{file}{parts}")
+
+    def _file_in(self, clone: Checkout) -> Path:
+        """The file that the baseline's commit names as its own challenger."""
+        base = self._project.base_version(self.name, clone)
+        name = base.gate.challenger
+        path = clone.there(base.root / name)
+        if not path.is_relative_to(clone.copy) or not _exists(path):
+            raise BadInput(f"{self._gate.baseline} has no {name}; commit it, or name a file")
+        return path
+
+    def _baseline_file(self, spec: str, challenger: Path) -> Path:
+        in_tree = self._project.root / spec
+        if cli.same_results(in_tree, challenger):
             raise BadInput(f"{spec} is given as both sides; name what it would replace")
         # What is committed is part of the policy; what CI downloads or makes cannot be.
         committed = self._project.config.path.parent / spec
-        return committed if _exists(committed) else root / spec
+        return committed if _exists(committed) else in_tree
 
-    def can_waive(self, name: str) -> bool:
-        outcomes = (outcome for card in self._cards for outcome in card.outcomes)
-        return name == RELABELLED or any(outcome.id == name for outcome in outcomes)
+    def _has_case(self, name: str) -> bool:
+        return any(name in card.outcomes.column("id") for card in self._cards)
 
-    def dry_run(self, options: Options) -> list[Any]:
-        return []
-
-    def play(self, options: Options) -> Verdict:
-        gate, project = self._gate, self._project
+    def run(self) -> Verdict:
         with blamed_on(self._place):
-            verdict = judge(
-                *self._cards,
-                rules=gate.rules,
-                settings=self._settings,
-                counts_only=gate.counts_only,
-                waivers={
-                    name: why for name, why in options.waivers.items() if self.can_waive(name)
-                },
-                by=gate.by,
-                prices=project.prices,
-            )
-        notes = (*self._notes, *project.price_notes(self._cards), *verdict.notes)
-        return evolve(verdict, gate=self.name, notes=notes)
+            verdict = self._judge(*self._cards)
+        return self._with_notes(verdict, self._cards)
 
 
 def _exists(path: Path) -> bool:

@@ -12,17 +12,17 @@ from benchgate_builtin.runs import Plan
 Listed = tuple[Case, str]
 
 
-def united(mains: Plan, own: Plan, policy: Plan | None = None) -> tuple[Plan, Change]:
+def united(base: Plan, head: Plan, policy: Plan | None = None) -> tuple[Plan, Change]:
     """All the cases that main, the change or the policy has, and how the first two differ."""
 
     def by_input(case: Case, _: str) -> str | None:
-        return own.suite.input_digest(case)
+        return head.suite.input_digest(case)
 
     def by_id_and_input(case: Case, digest: str) -> tuple[str, str] | None:
         content = by_input(case, digest)
         return None if content is None else (case.id, content)
 
-    union = _Union(_listed(mains), _listed(own))
+    union = _Union(listed(base), listed(head))
     unchanged = union.matched(lambda case, digest: (case.id, digest))
     # As when a row is inserted into a numbered table.
     unchanged += union.matched(lambda case, digest: digest)
@@ -30,12 +30,12 @@ def united(mains: Plan, own: Plan, policy: Plan | None = None) -> tuple[Plan, Ch
     same_id = union.matched(lambda case, digest: case.id)
 
     # The change's cases go in first, and so keep their ids.
-    pinned = {digest: case for case, digest in _listed(policy)} if policy else {}
+    pinned = {digest: case for case, digest in listed(policy)} if policy else {}
     for (old, digest), (new, _) in unchanged:
         union.add(_as_strict(old, new, pinned.get(digest)), digest)
-    for _, listed in same_input + same_id:
-        union.add(*listed)
-    added = [union.add(*listed) for listed in union.own]
+    for _, entry in same_input + same_id:
+        union.add(*entry)
+    added = [union.add(*entry) for entry in union.head]
 
     relabelled: dict[str, str] = {}
     reworded = {new.id: union.add(*old) for old, (new, _) in same_id}
@@ -43,14 +43,15 @@ def united(mains: Plan, own: Plan, policy: Plan | None = None) -> tuple[Plan, Ch
         # By `repr`, since `!=` of two arrays is no truth value.
         edits = relabelled if repr(old.expected) != repr(new.expected) else reworded
         edits[new.id] = union.add(old, digest)
-    removed = [union.add(*listed) for listed in union.mains]
+    removed = [union.add(*entry) for entry in union.base]
     if policy:
-        added += union.add_missing(_listed(policy))
-    change = Change(own.suite.everyday, tuple(sorted(added)), relabelled, reworded, tuple(removed))
-    return union.plan(policy or own), change
+        added += union.add_missing(listed(policy))
+    change = Change(head.suite.everyday, tuple(sorted(added)), relabelled, reworded, tuple(removed))
+    return union.plan(policy or head), change
 
 
-def _listed(plan: Plan) -> list[Listed]:
+def listed(plan: Plan) -> list[Listed]:
+    """Each case of the plan, with its digest."""
     return list(zip(plan.cases, plan.digests, strict=True))
 
 
@@ -65,30 +66,30 @@ def _as_strict(old: Case, new: Case, pinned: Case | None) -> Case:
 
 @define
 class _Union:
-    """Cases move from `mains` and `own`, as they are matched, into one list with unique ids."""
+    """Cases move from `base` and `head`, as they are matched, into one list with unique ids."""
 
-    mains: list[Listed]
-    own: list[Listed]
+    base: list[Listed]
+    head: list[Listed]
     cases: dict[str, Listed] = field(factory=dict)
 
     def matched(self, key: Callable[[Case, str], Hashable]) -> list[tuple[Listed, Listed]]:
         """Take out pairs of main's case and the change's that share a key other than None."""
         waiting: defaultdict[Hashable, list[Listed]] = defaultdict(list)
-        for listed in reversed(self.mains):
-            waiting[key(*listed)].append(listed)
+        for entry in reversed(self.base):
+            waiting[key(*entry)].append(entry)
         pairs, unmatched = [], []
-        for listed in self.own:
-            found = key(*listed)
+        for entry in self.head:
+            found = key(*entry)
             if found is not None and waiting[found]:
-                pairs.append((waiting[found].pop(), listed))
+                pairs.append((waiting[found].pop(), entry))
             else:
-                unmatched.append(listed)
-        self.own = unmatched
-        self.mains = sorted(chain(*waiting.values()), key=lambda listed: listed[0].id)
+                unmatched.append(entry)
+        self.head = unmatched
+        self.base = sorted(chain(*waiting.values()), key=lambda entry: entry[0].id)
         return pairs
 
     def add(self, case: Case, digest: str, label: str = "old") -> str:
-        """Give its id, which ends in `@label` if its own is taken."""
+        """Add a case, and return its id, which ends in `@label` if its own is taken."""
         while case.id in self.cases:
             case = evolve(case, id=f"{case.id}@{label}")
         self.cases[case.id] = case, digest

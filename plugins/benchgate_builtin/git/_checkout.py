@@ -53,7 +53,7 @@ class Checkout:
         return [*git_list(*tracked, folder=self.tree), *git_list(*untracked, folder=self.tree)]
 
     def ignored(self, files: Sequence[Path]) -> list[Path]:
-        """Those of these files in the working tree that git ignores."""
+        """The files, among these of the working tree, that git ignores."""
         listed = b"".join(bytes(file) + b"\0" for file in files)
         # It exits 1 if there is none.
         with suppress(BadInput):
@@ -116,7 +116,7 @@ class Checkout:
         return name == "HOME" or not self.holds(self.there(Path(value)))
 
     def _variables(self) -> dict[str, str]:
-        """Those that name a place in the working tree, such as GITHUB_WORKSPACE."""
+        """The variables that name a place in the working tree, each led into the copy."""
         moved = {name: self.redirected(value) for name, value in os.environ.items()}
         return {
             name: there
@@ -138,7 +138,7 @@ class Checkout:
             file.write_bytes(os.fsencode(edited))
 
     def _naming_the_tree(self) -> set[str]:
-        """The files that spell its name, and the programs, which may know it by another."""
+        """The files that spell the tree's name, and the programs, which may know it by another."""
         listing = git_list("ls-files", "--stage", "-z", folder=self.copy)
         entries = (entry.split("\t", 1) for entry in listing)
         files = {name for mode, name in entries if mode[:6] == "100755" or name.endswith(".sh")}
@@ -164,7 +164,7 @@ class Checkout:
         return str(there) + "/" * place.endswith("/")
 
     def redirect_links(self) -> None:
-        """Each leads where it would from the working tree, and if that is into it, to the copy."""
+        """Make each link lead where it would from the working tree, or to the copy of that."""
         for folder, inner, files in os.walk(self.copy):
             inner[:] = [name for name in inner if name != ".git"]
             for link in filter(Path.is_symlink, (Path(folder, name) for name in inner + files)):
@@ -176,13 +176,13 @@ class Checkout:
 
 
 def _exists(place: str | Path) -> bool:
-    """Unlike `Path.exists`, for any word of a command, however long."""
+    """Like `Path.exists`, but safe for any word of a command, however long."""
     return os.access(place, os.F_OK)
 
 
 @contextmanager
 def checkout(commit: str, folder: Path = Path()) -> Iterator[Checkout]:
-    """The user's repository never learns of it. Raises `Refused` unless it is whole."""
+    """Clone a commit, unknown to the user's repository. Raises `Refused` unless it is whole."""
     tree = top_of(folder)
     with scratch_folder() as scratch:
         # Under the same name, since a project may import itself by that of its folder.

@@ -37,8 +37,8 @@ def clone(source: Path, commit: str, copy: Path) -> None:
         git("checkout", "--quiet", "--detach", commit, folder=copy, env=env)
     except BadInput as error:
         raise Refused(
-            f"commit {commit[:10]} cannot be checked out whole ({one_line(str(error))}). "
-            f"If it has LFS files, run git lfs fetch origin {commit[:10]}."
+            f"commit {commit[:10]} cannot be checked out whole ({one_line(str(error))}).",
+            advice=f"If it has LFS files, run git lfs fetch origin {commit[:10]}.",
         ) from None
     _require_lfs_files(commit, copy)
     for name, path, pinned in _submodules(copy):
@@ -90,8 +90,8 @@ def _require_lfs_files(commit: str, copy: Path) -> None:
     tracked = git_list("ls-files", "-z", ":(attr:filter=lfs)", folder=copy)
     if pointers := [name for name in tracked if _is_pointer(copy / name)]:
         raise Refused(
-            f"commit {commit[:10]} keeps {some(pointers)} in LFS, and git-lfs is not on PATH. "
-            "Install it."
+            f"commit {commit[:10]} keeps {some(pointers)} in LFS, and git-lfs is not on PATH.",
+            advice="Install it.",
         )
 
 
@@ -102,7 +102,7 @@ def _is_pointer(path: Path) -> bool:
 
 
 def _submodules(copy: Path) -> Iterator[tuple[str, str, str]]:
-    """The name, path and commit of each one that a recursive clone would check out."""
+    """The name, path and commit of each submodule that a recursive clone would check out."""
     if not (copy / ".gitmodules").is_file():
         return
     declared = _settings(copy, "--file", ".gitmodules")
@@ -120,7 +120,7 @@ def _submodules(copy: Path) -> Iterator[tuple[str, str, str]]:
 def _add_submodule(
     stores: list[Path], commit: str, copy: Path, path: str, env: dict[str, str]
 ) -> None:
-    """From the first of these repositories that has its commit, or else from its own URL."""
+    """Clone a submodule from the first of `stores` that has its commit, or else from its URL."""
     for store in stores:
         if _holds(store, commit):
             clone(store, commit, copy / path)
@@ -131,8 +131,8 @@ def _add_submodule(
     except BadInput as error:
         raise Refused(
             f"the submodule {path} is needed at {commit[:10]}, and cannot be fetched "
-            f"({one_line(str(error), 160)}). Run git submodule update --init --recursive, "
-            "and fetch that commit in it."
+            f"({one_line(str(error), 160)}).",
+            advice="Run git submodule update --init --recursive, and fetch that commit in it.",
         ) from None
 
 

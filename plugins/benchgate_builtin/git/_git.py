@@ -16,7 +16,7 @@ def git(
     otherwise: str = "",
     env: Mapping[str, str] | None = None,
 ) -> bytes:
-    """Its output. If it fails, raises `BadInput` with `otherwise`, or with what git said."""
+    """Git's output. If it fails, raises `BadInput` with `otherwise`, or with what git said."""
     command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
     variables = {**os.environ, **(env or {})}
     try:
@@ -43,8 +43,13 @@ def top_of(folder: Path) -> Path:
     return Path(git_line("rev-parse", "--show-toplevel", folder=folder)).resolve()
 
 
-def commit_of(ref: str, folder: Path = Path()) -> str:
+def _require_repository(folder: Path) -> None:
+    """Raise `BadInput`, in git's own words, unless the folder is in a repository."""
     git("rev-parse", "--git-dir", folder=folder)
+
+
+def commit_of(ref: str, folder: Path = Path()) -> str:
+    _require_repository(folder)
     missing = f"git knows no commit {quoted(ref)}; fetch it, or name another"
     arguments = ("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     return git(*arguments, folder=folder, otherwise=missing).decode().strip()

@@ -77,6 +77,6 @@ def _is_redirect(finder: object) -> bool:
 
 
 def sparing_benchgate(redirect: Redirect) -> Redirect:
-    """Where benchgate is itself the project, half of it from each commit would be neither's."""
+    """Exempt benchgate: where it is the project, half of it from each commit is neither's."""
     redirect.exempt = [name for name in sys.modules if name.startswith("benchgate")]
     return redirect

@@ -31,14 +31,16 @@ def edited_files(root: Path) -> list[Path]:
 
 
 def tracked_digest(root: Path, *, with_edits: bool) -> str | None:
-    """Of every tracked file in the repository, whatever commit holds it. None outside one."""
+    """A digest of every tracked file, whatever commit holds it. None outside a repository."""
     try:
         top = top_of(root)
     except BadInput:
         return None
     entries = (entry.split("\t", 1) for entry in git_list("ls-files", "-sz", folder=top))
     blobs = {name: about.split()[1] for about, name in entries}
-    for name in git_list("ls-files", "-mz", folder=top) if with_edits else ():
+    if not with_edits:
+        return digest(blobs)
+    for name in git_list("ls-files", "-mz", folder=top):
         if (top / name).is_file():
             blobs[name] = git_line("hash-object", "--", name, folder=top)
         elif (top / name).is_dir():
@@ -57,7 +59,7 @@ def is_tracked(path: Path) -> bool:
 
 
 def untracked_files(root: Path, endings: Collection[str]) -> list[Path]:
-    """Those with these endings, unless they are ignored or belong to an installed library."""
+    """The untracked files with these endings, but for ignored ones and installed libraries."""
     listing = ["ls-files", "-zo", "--exclude-standard", "-xnode_modules", "-xsite-packages"]
     patterns = [f"*{ending}" for ending in endings]
     return [root / name for name in git_list(*listing, "--", *patterns, folder=root)]

@@ -77,7 +77,7 @@ class Config:
     prices: Prices
 
     def gate_names(self) -> list[str]:
-        """At least one, since no gate at all must not read as a pass."""
+        """The gates' names. Raises `BadInput` if there is none, which must not read as a pass."""
         if not self.gates:
             raise BadInput(
                 f"{self.path}: no gate is configured; add [gates.NAME] with a suite and two sides"
@@ -87,7 +87,8 @@ class Config:
 
 def _without_plugins_tables(tables: Any) -> Any:
     """Where there is a plugin of the user's, a table is its own, unless it is a slip for ours."""
-    if not isinstance(tables, dict) or tables.keys() <= (ours := fields_dict(_Tables).keys()):
+    ours = fields_dict(_Tables).keys()
+    if not isinstance(tables, dict) or tables.keys() <= ours:
         return tables
     if not tables.get("plugins") and plugins().versions.keys() <= {"benchgate"}:
         return tables
@@ -102,7 +103,8 @@ def _without_plugins_tables(tables: Any) -> Any:
 
 def read_config(path: Path | None = None, start: Path = Path(), top: Path | None = None) -> Config:
     """Read `path`, or else the nearest configuration from `start` up to the repository's `top`."""
-    if (path := path or find_config(start, top)) is None:
+    path = path or find_config(start, top)
+    if path is None:
         raise BadInput(
             "no gate is configured: found no benchgate.toml, and no [tool.benchgate] in a "
             "pyproject.toml. Add [gates.NAME] for `gate`, or [metrics.NAME] for `measure`."

@@ -52,31 +52,37 @@ class Project:
     # What a policy's local plugins import by.
     imports: Redirect | None = None
 
-    def config_at(self, past: Checkout) -> Config | None:
+    def config_at(self, clone: Checkout) -> Config | None:
         """This project's configuration as another commit has it."""
-        then = past.there(self.root / self.config.path.name)
+        then = clone.there(self.root / self.config.path.name)
         has_one = then.is_file() and config_in(then) is not None
-        path = then if has_one else find_config(then.parent, past.copy)
+        path = then if has_one else find_config(then.parent, clone.copy)
         return read_config(path) if path else None
 
     def kept(self, name: str) -> Path:
         """The folder of a gate's scorecards."""
         return self.root / ".benchgate" / name
 
-    def the_changes(self, name: str) -> Version:
+    def card_path(self, name: str, side: str) -> Path:
+        """Where a gate keeps the scorecard of its `challenger` or its `baseline`."""
+        return self.kept(name) / f"{side}.json"
+
+    def head_version(self, name: str) -> Version:
+        """The gate as the change has it, or else the one in force."""
         if self.own and name in self.own.gates:
             return Version(self.own.gates[name], self.own.path.parent)
-        return Version(self.config.gates[name], self.root, self.pinned is None)
+        return Version(self.config.gates[name], self.root, is_own=self.pinned is None)
 
-    def mains(self, name: str, past: Checkout) -> Version:
+    def base_version(self, name: str, clone: Checkout) -> Version:
+        """The gate as the baseline's commit has it, or else the one in force."""
         in_force = self.config.gates[name]
-        config = self.config_at(past)
+        config = self.config_at(clone)
         then = config.gates.get(name) if config else None
         if config is None or then is None or then.suite != in_force.suite:
-            return Version(in_force, past.there(self.root), is_own=False, clone=past)
+            return Version(in_force, clone.there(self.root), is_own=False, clone=clone)
         # The change that first needs a `setup` is the one that brings it.
         gate = evolve(then, setup=then.setup or in_force.setup)
-        return Version(gate, config.path.parent, clone=past, plugins=config.plugins)
+        return Version(gate, config.path.parent, clone=clone, plugins=config.plugins)
 
     @property
     def prices(self) -> Prices:
@@ -86,7 +92,7 @@ class Project:
         return Prices({**added, **in_force})
 
     def price_notes(self, cards: Iterable[Scorecard | None]) -> Iterator[str]:
-        """On each model of these cards to which the change gives another price than the policy."""
+        """A note on each model of these cards that the change prices otherwise than the policy."""
         if self.own is None:
             return
         for model in sorted({model for card in cards if card for model in card.models}):
@@ -115,15 +121,18 @@ class Project:
 
 
 def _pinned_part(entry: Any) -> Any:
-    return (
-        evolve(entry, challenger="", depends=(), batch=None) if isinstance(entry, Gate) else entry
-    )
+    """A gate without what the change may set for itself. Any other entry is pinned whole."""
+    if isinstance(entry, Gate):
+        return evolve(entry, challenger="", depends=(), batch=None)
+    return entry
 
 
 @contextmanager
 def open_project(path: Path | None, policy_from: str | None) -> Iterator[Project]:
+    """Read the configuration and load its plugins, from the commit `policy_from` if given."""
     if policy_from is None:
-        plugins().load_local((config := read_config(path)).path)
+        config = read_config(path)
+        plugins().load_local(config.path)
         yield Project(config, config.path.parent)
         return
     with checkout(commit_of(policy_from)) as pinned, ExitStack() as stack:
@@ -139,9 +148,8 @@ def open_project(path: Path | None, policy_from: str | None) -> Iterator[Project
                 own = read_config(path)
             except BadInput:
                 own = None
-            yield Project(
-                config, pinned.here(config.path.parent), policy_from, pinned, own, imports
-            )
+            root = pinned.here(config.path.parent)
+            yield Project(config, root, policy_from, pinned, own, imports)
         except BadInput as error:
             raise BadInput(str(error).replace(f"{pinned.copy}/", f"{policy_from}:")) from None
 

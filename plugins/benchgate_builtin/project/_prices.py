@@ -8,13 +8,13 @@ from benchgate import BadInput, Prices, Scorecard, blamed_on, config_in, find_co
 
 
 def prices_for(cards: Iterable[Scorecard]) -> Prices:
-    """The project's, if these cards have anything to price."""
+    """The project's prices, if these cards have anything to price."""
     has_a_bill = any(card.models or card.cost_names for card in cards)
     return project_prices() if has_a_bill else Prices()
 
 
 def project_prices() -> Prices:
-    """For a command that has no gate. A mistake elsewhere in the file is not its concern."""
+    """The nearest configuration's prices. A mistake elsewhere in that file is ignored."""
     path, tables = None, None
     with suppress(BadInput):
         if path := find_config():

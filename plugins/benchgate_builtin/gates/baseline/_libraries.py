@@ -12,7 +12,7 @@ _NODE_LOCKS = ("package-lock.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "
 
 
 def share_environments(clone: Checkout, root: Path) -> list[str]:
-    """Those in the project's folder and above it, which the clone lacks. Gives any notes."""
+    """Lend the clone the environments in and above the project's folder. Returns any notes."""
     folders = [folder for folder in (root, *root.parents) if folder.is_relative_to(clone.copy)]
     notes = []
     for installed in (path for folder in folders for path in clone.here(folder).glob("*")):
@@ -34,7 +34,10 @@ def share_environments(clone: Checkout, root: Path) -> list[str]:
 
 
 def _name_in_full(environment: Path, folder: Path) -> None:
-    """In shell scripts. Through a link, a tool such as uv would install into the change's."""
+    """Write the environment's full path into the shell scripts that name it.
+
+    A link would not do: through one, a tool such as uv would install into the change's.
+    """
     mention = re.compile(rf"(?<![\w./-])(\./)?{re.escape(environment.name)}(?=/bin/)")
     for script in (folder / name for name in git_list("ls-files", "-z", folder=folder)):
         is_script = script.suffix == ".sh" or os.access(script, os.X_OK)

@@ -23,7 +23,7 @@ _RUNNERS = {"make": "Makefile", **dict.fromkeys(("npm", "pnpm", "yarn"), "packag
 _SCRIPTS = {".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".R", ".jl"}
 _COMMENT = re.compile(r"(?m)(^|\s)#.*")
 # With these, Python heeds no variable, and so imports an installed project from the change.
-_DEAF = re.compile(r"-[BbdOPqsSuvx]*[IE][A-Za-z]*")
+_IGNORES_VARIABLES = re.compile(r"-[BbdOPqsSuvx]*[IE][A-Za-z]*")
 
 
 def committed_command(
@@ -40,30 +40,33 @@ def committed_command(
     program = Path(found)
     name = re.sub(r"(?i)\.(exe|cmd)$", "", program.name)
     named = [file for word in arguments for file in files_in(word, root)]
-    is_python = _is_python(program)
-    if "python" in program.name:
-        _require_heeding(arguments)
+    is_python = "python" in program.name
+    if is_python:
+        _require_variables_heeded(arguments)
     for script in _scripts(program, named, clone, root):
         if not clone.holds(script) and not _is_installed(script, clone):
             raise Refused(
                 f"{script.resolve()} is outside the repository, so both sides would run the same "
-                "script. Commit it."
+                "script.",
+                advice="Commit it.",
             )
     if clone.holds(program):
         return shlex.join([str(program), *arguments])
     if any(_is_absent_script(word, root) for word in arguments[:1]):
         return None
-    # Any other program may have been built from the change, whatever files it is given.
-    is_tool = str(program.parent) in os.defpath.split(os.pathsep) or name in _INTERPRETERS
     if name in _RUNNERS and clone.holds(root / _RUNNERS[name]):
         return line
-    if is_python and not is_jailed:
+    # Outside a jail, the imports of Python and of its scripts are redirected.
+    if not is_jailed and (is_python or _starts_with(program, b"python")):
         return line
-    return line if (is_tool or "python" in program.name) and any(map(clone.holds, named)) else None
+    # Any other program may have been built from the change, whatever files it is given.
+    is_the_systems = str(program.parent) in os.defpath.split(os.pathsep)
+    is_tool = is_python or is_the_systems or name in _INTERPRETERS
+    return line if is_tool and any(map(clone.holds, named)) else None
 
 
 def _scripts(program: Path, named: list[Path], clone: Checkout, root: Path) -> Iterator[Path]:
-    """Those that the command names, and those that its shell scripts do."""
+    """The scripts that a command names, and those that its shell scripts name."""
     is_committed = clone.holds(program)
     if _starts_with(program, b"python") and not is_committed:
         yield program
@@ -82,28 +85,24 @@ def _is_absent_script(word: str, root: Path) -> bool:
 
 
 def _is_installed(script: Path, clone: Checkout) -> bool:
-    """With the system or in an environment, which both sides share as they do a library."""
+    """Whether a script is the system's or an environment's, and so shared like a library."""
     folders = script.resolve().parents
     prefixes = {Path(prefix).resolve() for prefix in ("/usr", "/etc", sys.prefix, sys.base_prefix)}
     is_system = not prefixes.isdisjoint(folders) and clone.tree not in folders
     return is_system or any(map(is_environment, folders)) or "site-packages" in script.parts
 
 
-def _is_python(program: Path) -> bool:
-    """An interpreter, or a script for one, whose imports we can redirect."""
-    return "python" in program.name or _starts_with(program, b"python")
-
-
 def _starts_with(file: Path, interpreter: bytes) -> bool:
-    """Whether its first line is a `#!` that names this."""
+    """Whether the file's first line is a `#!` that names this interpreter."""
     with file.open("rb") as opened:
         start = opened.readline(200)
     return start.startswith(b"#!") and interpreter in start
 
 
-def _require_heeding(arguments: list[str]) -> None:
+def _require_variables_heeded(arguments: list[str]) -> None:
     for option in takewhile(lambda word: word.startswith("-"), arguments):
-        if _DEAF.fullmatch(option):
+        if _IGNORES_VARIABLES.fullmatch(option):
             raise Refused(
-                f"with {option}, the baseline's Python could import the change's code. Drop it."
+                f"with {option}, the baseline's Python could import the change's code.",
+                advice="Drop it.",
             )

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from benchgate import (
     BadInput,
+    Check,
     Job,
     Policy,
     Refused,
@@ -25,8 +26,11 @@ from benchgate_builtin.subjects import Model
 def require_columns(plan: Plan, by: Sequence[str], policy: Policy) -> None:
     if not by and any(rule.name == "slice-drop" for rule in policy.rules):
         raise BadInput("slice-drop needs a column to slice by; give the gate a `by`")
-    known = {"group"} if any(case.group for case in plan.cases) else set()
-    known.update(name for case in plan.cases if by for name in (*case.tags, *case.values))
+    if not by:
+        return
+    known = {name for case in plan.cases for name in (*case.tags, *case.values)}
+    if any(case.group for case in plan.cases):
+        known.add("group")
     for column in by:
         if column_key(column) not in map(column_key, known):
             raise BadInput(f"by: {unknown('column', column, known)}")
@@ -43,13 +47,20 @@ def require_comparable(run: Run, base: Scorecard, judge: Callable[..., Verdict])
     with suppress(BadInput):
         for check in judge(evolve(planned, outcomes=outcomes), base).checks:
             if check.rule == "comparable":
-                raise Refused(f"{check.reason} Nothing was run.")
+                raise _before_any_run(check)
     if base.pending:
-        raise Refused(f"the baseline never ran {base.pending:,} of its cases. Finish that run.")
+        finding = f"the baseline never ran {base.pending:,} of its cases."
+        raise Refused(finding, advice="Finish that run.")
+
+
+def _before_any_run(check: Check) -> Refused:
+    if check.advice:
+        return Refused(check.finding, advice=f"{check.advice} Nothing was run.")
+    return Refused(f"{check.finding} Nothing was run.")
 
 
 def require_known_endpoint(job: Job, policy: Config, ref: str) -> None:
-    """Or a change could have any secret of CI's sent to a server of its own."""
+    """Refuse an address and key that the policy does not pair, lest a secret of CI's leak."""
     if not issubclass(job.kind, Model) or not isinstance(job.subject, Spec):
         return
     endpoint = job.kind.endpoint(job.subject)
@@ -58,16 +69,17 @@ def require_known_endpoint(job: Job, policy: Config, ref: str) -> None:
     address, key = endpoint.address or "the usual address", endpoint.key_variable
     raise Refused(
         f"the challenger would reach {address} with {f'${key}' if key else 'no key'}, and no "
-        f"subject or judge at {ref} has that pair. Merge a gate that names it first."
+        f"subject or judge at {ref} has that pair.",
+        advice="Merge a gate that names it first.",
     )
 
 
 def _pairs_in(config: Config) -> Iterator[tuple[str | None, str | None]]:
-    for gate in config.gates.values():
-        for text in texts_in([gate.challenger, gate.baseline, gate.run]):
-            with suppress(BadInput):
-                if found := kind_of_subject(text):
-                    kind, target = found
-                    if issubclass(kind, Model):
-                        endpoint = kind.endpoint(Spec(target, config.path.parent, 1))
-                        yield endpoint.address, endpoint.key_variable
+    """The address and the key's variable of each remote model that a gate names."""
+    specs = [[gate.challenger, gate.baseline, gate.run] for gate in config.gates.values()]
+    for text in texts_in(specs):
+        with suppress(BadInput):
+            kind, target = kind_of_subject(text) or (None, "")
+            if kind and issubclass(kind, Model):
+                endpoint = kind.endpoint(Spec(target, config.path.parent, 1))
+                yield endpoint.address, endpoint.key_variable

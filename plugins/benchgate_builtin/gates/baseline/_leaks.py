@@ -32,7 +32,7 @@ class Leaks:
         self._clone, self._pins, self._built, self._cases = clone, pins, built, cases
         self._log = clone.copy.parent.with_name("watched.jsonl")
         self._log.touch()
-        self._weighed = 0
+        self._bytes_read = 0
 
     @property
     def environment(self) -> dict[str, str]:
@@ -42,12 +42,12 @@ class Leaks:
 
     def check(self) -> None:
         """Raise `Refused` if anything that was logged since the last call is a leak."""
-        if self._log.stat().st_size == self._weighed:
+        if self._log.stat().st_size == self._bytes_read:
             return
         with self._log.open("rb") as log:
-            log.seek(self._weighed)
+            log.seek(self._bytes_read)
             for line in filter(lambda line: line.endswith(b"\n"), log):
-                self._weighed += len(line)
+                self._bytes_read += len(line)
                 match json.loads(line):
                     case ["read", file]:
                         self._check_file(Path(file))
@@ -63,18 +63,17 @@ class Leaks:
         if not any(file.is_relative_to(place) for place in self._given):
             raise Refused(
                 f"the baseline read the working tree's {file.relative_to(self._clone.tree)}, and "
-                "not its own commit's. Have the subject find it from its own file or folder."
+                "not its own commit's.",
+                advice="Have the subject find it from its own file or folder.",
             )
 
     @cached_property
     def _given(self) -> set[Path]:
-        """The places that it is told to read, by a case or as the machine's own."""
+        """The places that the baseline is told to read, by a case or as the machine's own."""
         inputs = [case.input for case in self._cases]
         named = [*_paths_in(inputs), *self._clone.machine_places()]
-        return {Path(name).resolve() for name in named} - {
-            self._clone.tree,
-            *self._clone.tree.parents,
-        }
+        places = {Path(name).resolve() for name in named}
+        return places - {self._clone.tree, *self._clone.tree.parents}
 
     def _check_import(self, pin: MovedPin, origin: Path) -> None:
         is_built = self._built.holds(origin)
@@ -82,11 +81,11 @@ class Leaks:
             return
         found = f"the change moves the pin of {pin}, which the subject imports"
         if not self._built.folders:
-            raise Refused(f"{found}, and both sides share one environment. {SETUP_ADVICE}")
-        if not is_built and not allows(pin.mains, pin.installed):
-            raise Refused(f"{found}, and `setup` did not install main's. Make it do so.")
-        if pin.installed and allows(pin.own, pin.installed) is False:
-            raise Refused(f"{found}, but {pin.installed} is installed. Install the change's.")
+            raise Refused(f"{found}, and both sides share one environment.", SETUP_ADVICE)
+        if not is_built and not allows(pin.base, pin.installed):
+            raise Refused(f"{found}, and `setup` did not install main's.", "Make it do so.")
+        if pin.installed and allows(pin.head, pin.installed) is False:
+            raise Refused(f"{found}, but {pin.installed} is installed.", "Install the change's.")
 
 
 def _paths_in(value: Any) -> Iterator[str]:

@@ -21,13 +21,13 @@ _MOST_FILES = 10_000
 
 @frozen
 class Environments:
-    """Those that `setup` has built or filled, in the order in which they are searched."""
+    """The virtual environments that `setup` has built or filled, in the order of search."""
 
     folders: tuple[Path, ...] = ()
 
     @property
     def libraries(self) -> list[Path]:
-        """Those that this Python can import from."""
+        """The environments' folders of libraries that this Python can import from."""
         return [found for folder in self.folders if (found := _libraries(folder)).is_dir()]
 
     def holds(self, path: Path) -> bool:
@@ -42,7 +42,7 @@ class Environments:
 
 
 def set_up(command: str, clone: Checkout, root: Path) -> Environments:
-    """Run it with a new environment active, so that it cannot install into the change's."""
+    """Run `setup` with a new environment active, so that it cannot install into the change's."""
     layer = clone.copy.parent.with_name("environment")
     _layer_over_ours(layer)
     env = Environments((layer,)).activated(clone.environment(root))
@@ -55,13 +55,15 @@ def set_up(command: str, clone: Checkout, root: Path) -> Environments:
     if done.returncode:
         raise Refused(
             f"`setup` exited with code {done.returncode} in the clone of {clone.commit[:10]}, "
-            "so there is no baseline. Its output is on standard error; mend the command."
+            "so there is no baseline.",
+            advice="Its output is on standard error; mend the command.",
         )
     for name, files in _shared_files(clone).items():
         if files != before.get(name):
             raise Refused(
                 f"`setup` wrote to ${name}, which the change uses too, and may have replaced what "
-                "the change built there. Build that again, and keep it within the repository."
+                "the change built there.",
+                advice="Build that again, and keep it within the repository.",
             )
     marks = {mark for folder in (root, clone.copy) for mark in folder.glob("*/pyvenv.cfg")}
     return Environments((*sorted(mark.parent for mark in marks), layer))
@@ -73,10 +75,9 @@ def _shared_files(clone: Checkout) -> dict[str, dict[Path, int]]:
     found = {}
     for name, value in os.environ.items():
         place = Path(value)
-        is_outside = value.startswith("/") and os.access(value, os.F_OK)
-        is_outside = (
-            is_outside and not clone.tree.is_relative_to(place) and clone.there(place) == place
-        )
+        if not value.startswith("/") or not os.access(value, os.F_OK):
+            continue
+        is_outside = not clone.tree.is_relative_to(place) and clone.there(place) == place
         if is_outside and value not in machines and clone.mentions("-wF", "-e", name):
             files = [place, *islice(place.rglob("*"), _MOST_FILES)]
             found[name] = {file: file.stat().st_mtime_ns for file in files if file.is_file()}
@@ -84,18 +85,18 @@ def _shared_files(clone: Checkout) -> dict[str, dict[Path, int]]:
 
 
 def _layer_over_ours(folder: Path) -> None:
-    """It has our libraries, so only those that differ need installing."""
+    """Make an environment that has our libraries, so only those that differ need installing."""
     borrows_pip = IS_POSIX and find_spec("pip") is not None
     venv.create(folder, symlinks=IS_POSIX, with_pip=not borrows_pip)
     ours = [path for path in sys.path if path in site.getsitepackages() or "-packages" in path]
     lines = (f"import site; site.addsitedir({path!r})\n" for path in ours)
     (_libraries(folder) / "shared.pth").write_text("".join(lines), "utf-8")
-    # Or else the next `pip` on PATH would be the one that installs into ours.
-    for name in ("pip", "pip3") if borrows_pip else ():
-        (program := _programs(folder) / name).write_text(
-            '#!/bin/sh\nexec "${0%/*}/python" -m pip "$@"\n'
-        )
-        program.chmod(0o755)
+    if borrows_pip:
+        # Or else the next `pip` on PATH would be the one that installs into ours.
+        for name in ("pip", "pip3"):
+            program = _programs(folder) / name
+            program.write_text('#!/bin/sh\nexec "${0%/*}/python" -m pip "$@"\n')
+            program.chmod(0o755)
 
 
 def _programs(folder: Path) -> Path:

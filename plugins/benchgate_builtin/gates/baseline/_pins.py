@@ -48,11 +48,11 @@ class MovedPin:
     """What only main asks of a package, and what only the change does."""
 
     name: str
-    mains: frozenset[str]
-    own: frozenset[str]
+    base: frozenset[str]
+    head: frozenset[str]
 
     def __str__(self) -> str:
-        then, now = (" ".join(sorted(pins)) or "no pin" for pins in (self.mains, self.own))
+        then, now = (" ".join(sorted(pins)) or "no pin" for pins in (self.base, self.head))
         return f"{self.name} ({then} to {now})"
 
     @property
@@ -64,7 +64,7 @@ class MovedPin:
 
 
 def allows(pins: Iterable[str], installed: str | None) -> bool | None:
-    """None if that cannot be told. A lock may hold one exact version for each platform."""
+    """Whether the pins allow this version; None if that cannot be told."""
     try:
         wanted = {pin: SpecifierSet(pin) for pin in pins}
     except InvalidSpecifier:
@@ -72,24 +72,27 @@ def allows(pins: Iterable[str], installed: str | None) -> bool | None:
     if installed is None:
         return None if wanted else True
     met = {pin: each.contains(installed, prereleases=True) for pin, each in wanted.items()}
+    # A lock may hold one exact version for each platform.
     exact = [met.pop(pin) for pin in wanted if pin.startswith("==")]
     return all(met.values()) and (any(exact) or not exact)
 
 
 def moved_pins(clone: Checkout) -> dict[str, MovedPin]:
-    """By the name of each module that such a package is imported as."""
+    """The pins that the change moves, by each module that their packages are imported as."""
     edited = clone.edited()
     files = [
         name for name in edited if _TABLES.fullmatch(Path(name).name) or _LISTS.fullmatch(name)
     ]
-    mains, own = _pins(clone.copy, files), _pins(clone.tree, files)
+    base, head = _pins(clone.copy, files), _pins(clone.tree, files)
     moved = {
-        name: MovedPin(name, frozenset(mains[name] - own[name]), frozenset(own[name] - mains[name]))
-        for name in {*mains, *own}
-        if mains[name] != own[name]
+        name: MovedPin(name, frozenset(base[name] - head[name]), frozenset(head[name] - base[name]))
+        for name in {*base, *head}
+        if base[name] != head[name]
     }
+    if not moved:
+        return {}
     modules = {name.replace("-", "_"): pin for name, pin in moved.items()}
-    for module, owners in packages_distributions().items() if moved else ():
+    for module, owners in packages_distributions().items():
         for owner in moved.keys() & map(canonicalize_name, owners):
             modules[module] = moved[owner]
     return modules
@@ -98,7 +101,9 @@ def moved_pins(clone: Checkout) -> dict[str, MovedPin]:
 def _pins(top: Path, files: Iterable[str]) -> Pins:
     pins: Pins = defaultdict(set)
     for path in (top / name for name in files):
-        for name, pin in _in_file(path) if path.is_file() else ():
+        if not path.is_file():
+            continue
+        for name, pin in _in_file(path):
             pins[canonicalize_name(name)].update(filter(None, pin.replace(" ", "").split(",")))
     return pins
 
@@ -136,11 +141,8 @@ def _in_table(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
 def _in_entry(name: str, entry: Any) -> Iterator[tuple[str, str]]:
     if not isinstance(entry, dict):
         entry = {"version": entry}
-    origins = [
-        entry,
-        *(entry[key] for key in ("source", "vcs") if isinstance(entry.get(key), dict)),
-    ]
-    for origin in origins:
+    sources = [entry[key] for key in ("source", "vcs") if isinstance(entry.get(key), dict)]
+    for origin in (entry, *sources):
         for key in origin.keys() & _PINNING:
             pin = str(origin[key])
             yield name, f"=={pin}" if key == "version" and pin[:1].isdigit() else pin

@@ -14,41 +14,37 @@ from benchgate_builtin.project import Project, Version
 from benchgate_builtin.runs.scoring.job import RunJob
 from benchgate_builtin.subjects import Model, StoredAnswers
 
-from ._before import require_known_endpoint
 from ._cases import Cases
-from ._past import Past
+from ._preflight import require_known_endpoint
+from .baseline import GitBaseline
 
 _FILE_NAME = re.compile(r"[^:]*\.(json|jsonl|csv|tsv)")
 
 
-class Sides:
-    """`own` is the gate as the change has it, and `main` as a `git:` baseline does."""
+class GateJobs:
+    """The challenger's job, and the baseline's job or its stored scorecard.
+
+    `head` is the gate as the change has it, and `base` as a `git:` baseline does.
+    """
 
     def __init__(
-        self, project: Project, name: str, own: Version, main: Version | None, cases: Cases
+        self, project: Project, name: str, head: Version, base: Version | None, cases: Cases
     ) -> None:
-        self._project, self._own, self._cases = project, own, cases
-        self._gate = gate = project.config.gates[name]
-        self._kept = project.kept(name)
-        clones = [project.pinned, main.clone if main else None]
+        self.project, self.name, self.head, self.cases = project, name, head, cases
+        self.gate = project.config.gates[name]
+        clones = [project.pinned, base.clone if base else None]
         self._clones = [clone for clone in clones if clone]
-        self.past: Past | None = None
+        self.challenger = self._challenger(base)
+        self.git_baseline: GitBaseline | None = None
         self.baseline: RunJob | Scorecard | None = None
-        challenger = self._job(own.gate.challenger)
-        challenger = evolve(challenger, depends=own.gate.depends, batch=own.gate.batch)
-        for earlier in {gate.challenger, (main or own).gate.challenger}:
-            self._require_a_subject(challenger, earlier)
-        if project.ref:
-            require_known_endpoint(challenger, project.config, project.ref)
-        self.challenger = _opened(cases.addressed(self._in_the_change(challenger), cases.own))
-        if main:
-            if main.gate.challenger == challenger.name and not isinstance(challenger.subject, Spec):
-                raise BadInput(f"{challenger.name} is built in, so it is the same at every commit")
-            self.past = Past(main, cases, gate.timeout)
-            job = self._placed(self.past.job, self.past.imports)
-            self.baseline = _opened(cases.addressed(job, cases.mains))
-        elif gate.baseline is not None:
-            self.baseline = self._other(gate.baseline)
+        if base:
+            self.git_baseline = GitBaseline(base, cases, self.gate.timeout)
+            job = self._placed(self.git_baseline.job, self.git_baseline.imports)
+            self.baseline = cases.addressed(job, cases.base)
+        elif self.gate.baseline is not None:
+            self.baseline = self._named_baseline(self.gate.baseline)
+        if isinstance(self.baseline, RunJob):
+            _validate(self.baseline)
 
     @property
     def share_answers(self) -> bool:
@@ -58,9 +54,22 @@ class Sides:
 
     def _job(self, subject: str) -> RunJob:
         # A model is told of the labels that its own commit has.
-        return evolve(self._cases.plan, cases=self._cases.own.cases).job(
-            subject, self._gate.timeout
-        )
+        plan = evolve(self.cases.plan, cases=self.cases.head.cases)
+        return plan.job(subject, self.gate.timeout)
+
+    def _challenger(self, base: Version | None) -> RunJob:
+        head = self.head.gate
+        job = evolve(self._job(head.challenger), depends=head.depends, batch=head.batch)
+        self._require_a_subject(job, self.gate.challenger)
+        if base:
+            self._require_a_subject(job, base.gate.challenger)
+        if self.project.ref:
+            require_known_endpoint(job, self.project.config, self.project.ref)
+        job = self.cases.addressed(self._in_the_change(job), self.cases.head)
+        _validate(job)
+        if base and base.gate.challenger == job.name and not isinstance(job.subject, Spec):
+            raise BadInput(f"{job.name} is built in, so it is the same at every commit")
+        return job
 
     def _require_a_subject(self, job: RunJob, earlier: str) -> None:
         """Naming the suite's reference, or a file of right answers, would pass any gate."""
@@ -71,33 +80,36 @@ class Sides:
             kind = "a file of answers" if is_stored else "a built-in subject"
             raise Refused(
                 f"the change turns the challenger from {earlier} into {job.name}, which is {kind} "
-                "and says nothing of the change. Name what it would ship."
+                "and says nothing of the change.",
+                advice="Name what it would ship.",
             )
 
-    def _other(self, baseline: str) -> RunJob | Scorecard:
-        root, policys = self._project.root, self._project.config.path.parent
+    def _named_baseline(self, baseline: str) -> RunJob | Scorecard:
+        """A baseline that is no commit: a file of results, or a subject's spec."""
+        root, committed = self.project.root, self.project.config.path.parent
         # What is committed is part of the policy; what CI downloads or makes cannot be.
         is_file = os.access(root / baseline, os.F_OK) or _FILE_NAME.fullmatch(baseline)
-        if is_file and baseline not in self._cases.plan.suite.baselines:
-            path = policys / baseline if (policys / baseline).exists() else root / baseline
-            if cli.same_file(path, self._kept / "challenger.json"):
+        if is_file and baseline not in self.cases.plan.suite.baselines:
+            path = committed / baseline if (committed / baseline).exists() else root / baseline
+            if cli.same_file(path, self.project.card_path(self.name, "challenger")):
                 raise BadInput(f"{path} is overwritten by each run; copy the baseline elsewhere")
             return load(path)
-        if _same_subject(baseline, self._own.gate.challenger, root):
+        if _same_subject(baseline, self.head.gate.challenger, root):
             raise BadInput(f"{baseline} is given as both sides; name what it would replace")
         job = self._job(baseline)
         if job.can_batch:
-            job = evolve(job, batch=self._gate.batch)
+            job = evolve(job, batch=self.gate.batch)
         if isinstance(spec := job.subject, Spec) and issubclass(job.kind, StoredAnswers):
-            if (policys / spec.target).exists():
-                job = evolve(job, subject=evolve(spec, root=policys.absolute()))
-            return _opened(job)
-        return _opened(self._in_the_change(job))
+            if (committed / spec.target).exists():
+                job = evolve(job, subject=evolve(spec, root=committed.absolute()))
+            return job
+        return self._in_the_change(job)
 
     def _in_the_change(self, job: RunJob) -> RunJob:
+        """Have the job import the working tree's code, and not a clone's or a stale copy."""
         if not self._clones or not isinstance(spec := job.subject, Spec):
             return job
-        tree, root = self._clones[0].tree, self._own.root.resolve()
+        tree, root = self._clones[0].tree, self.head.root.resolve()
         if stale := [str(folder) for folder in stale_folders(tree, root)]:
             path = os.pathsep.join(filter(None, [*stale, os.environ.get("PYTHONPATH")]))
             job = evolve(job, subject=evolve(spec, env={"PYTHONPATH": path}))
@@ -105,8 +117,7 @@ class Sides:
 
     def _placed(self, job: RunJob, imports: Redirect) -> RunJob:
         """Tell the job of the other copies, and give both sides the same local suite."""
-        tops = self._tops()
-        imports.others = [str(top) for top in tops if str(top) != imports.home]
+        imports.others = self._other_copies(imports.home)
         if isinstance(spec := job.subject, Spec):
             copies = dict.fromkeys(map(Path, imports.others), Path(imports.home))
             job = evolve(job, subject=evolve(spec, copies=copies))
@@ -116,25 +127,23 @@ class Sides:
         return evolve(job, suite_imports=suites, subject_imports=sparing_benchgate(imports))
 
     def _suites_imports(self, job: RunJob) -> Redirect | None:
-        """None if the suite takes nothing from the project."""
-        tree, root = self._clones[0].tree, self._project.root.resolve()
-        imports = self._project.imports
+        """Where the suite imports the project's code from; None if it uses none."""
+        tree, root = self._clones[0].tree, self.project.root.resolve()
+        imports = self.project.imports
         if imports is None:
             imports = sparing_benchgate(Redirect(str(tree), [], [str(root)]))
             module = type(job.suite).__module__
             file = getattr(sys.modules.get(module), "__file__", None) or ""
             is_local = module not in imports.exempt and imports.is_source(file)
-            if (
-                not is_local
-                and not self._project.config.plugins
-                and not self._gate.has_python_scorers
-            ):
+            if not (is_local or self.project.config.plugins or self.gate.has_python_scorers):
                 return None
-        others = [str(top) for top in self._tops() if str(top) != imports.home]
+        others = self._other_copies(imports.home)
         return Redirect(imports.home, others, imports.first, imports.exempt)
 
-    def _tops(self) -> list[Path]:
-        return [self._clones[0].tree, *(clone.copy for clone in self._clones)]
+    def _other_copies(self, home: str) -> list[str]:
+        """The tops of the working tree and of each clone, but for `home`."""
+        tops = [self._clones[0].tree, *(clone.copy for clone in self._clones)]
+        return [str(top) for top in tops if str(top) != home]
 
 
 def _names_stored_answers(spec: str) -> bool:
@@ -148,15 +157,14 @@ def _request(side: RunJob | Scorecard | None) -> str | None:
     return None
 
 
-def _opened(job: RunJob) -> RunJob:
-    """Opening finds a missing program or file. Python code may be slow to load, so it waits."""
+def _validate(job: RunJob) -> None:
+    """Raise `BadInput` if a program or file is missing. Python code, slow to load, is left out."""
     if not job.is_imported and not job.has_python_graders:
         with job.open():
             pass
-    return job
 
 
 def _same_subject(one: str, other: str, root: Path) -> bool:
-    """`file:a.csv` and `file:./a.csv` are the same."""
+    """Whether two specs name one subject, as `file:a.csv` and `file:./a.csv` do."""
     parts = zip_longest(one.split(":"), other.split(":"), fillvalue="")
     return all(a == b or cli.same_file(root / a, root / b) for a, b in parts)

@@ -1,4 +1,4 @@
-"""`baseline = "git:REF"`: that commit's own challenger, in a fresh clone of it."""
+"""Make the job of a `git:` baseline, and make sure that it runs that commit's own code."""
 
 import os
 import re
@@ -17,12 +17,12 @@ from benchgate_builtin.runs.identity.record import Identity
 from benchgate_builtin.runs.scoring.job import RunJob
 from benchgate_builtin.subjects import Model, PythonName, StoredAnswers
 
-from ._cases import Cases
-from ._committed import committed_command
+from .._cases import Cases
+from ._commands import committed_command
 from ._leaks import SETUP_ADVICE, Leaks
+from ._libraries import share_environments
 from ._pins import MovedPin, moved_pins
 from ._setup import Environments, set_up
-from ._shared import share_environments
 
 _WHERE = """
 import importlib.util, sys
@@ -31,26 +31,29 @@ print(next(iter(found.submodule_search_locations or ()), found.origin))
 """
 
 
-class Past:
-    """Makes the baseline's job. Raises `BadInput` or `Refused` unless it runs main's own code."""
+class GitBaseline:
+    """The baseline's `job`, the `imports` that it runs under, and the watch on its `leaks`.
 
-    def __init__(self, main: Version, cases: Cases, timeout: float | None) -> None:
-        assert main.clone is not None
-        self._main, self._clone, self._root = main, main.clone, main.root
+    Making it runs the gate's `setup`. Raises `BadInput` or `Refused` unless it runs main's code.
+    """
+
+    def __init__(self, base: Version, cases: Cases, timeout: float | None) -> None:
+        assert base.clone is not None
+        self.gate, self.commit = base.gate, base.clone.commit
+        self._clone, self._root = base.clone, base.root
         # A model is told of the labels that its own commit has.
-        plan = evolve(cases.mains, suite=cases.plan.suite, root=main.root)
-        job = plan.job(main.gate.challenger, timeout)
-        job = evolve(job, depends=main.gate.depends, batch=main.gate.batch)
-        runs_code = isinstance(job.subject, Spec) and not issubclass(
-            job.kind, Model | StoredAnswers
-        )
+        plan = evolve(cases.base, suite=cases.plan.suite, root=base.root)
+        job = plan.job(base.gate.challenger, timeout)
+        job = evolve(job, depends=base.gate.depends, batch=base.gate.batch)
+        has_no_code = issubclass(job.kind, Model | StoredAnswers)
+        runs_code = isinstance(job.subject, Spec) and not has_no_code
         pins = moved_pins(self._clone) if runs_code else {}
         self.moved_pins = tuple(sorted(map(str, pins.values())))
-        if runs_code or main.gate.setup:
+        if runs_code or base.gate.setup:
             self._clone.redirect_scripts()
         self._built = Environments()
-        if main.gate.setup:
-            self._built = set_up(main.gate.setup, self._clone, self._root)
+        if base.gate.setup:
+            self._built = set_up(base.gate.setup, self._clone, self._root)
         self.notes = share_environments(self._clone, self._root) if runs_code else []
         self._require_dependencies()
         if runs_code and job.suite.keeps_time:
@@ -59,7 +62,7 @@ class Past:
         self.imports = self._clone.imports(self._root, self._built.libraries)
         self.job = self._in_the_clone(job)
 
-    def require_models(self, challenger: Identity, root: Path) -> None:
+    def require_ignored_files(self, challenger: Identity, root: Path) -> None:
         """Raise `Refused` if the change ran on an ignored file that main names, and lacks."""
         clone, tree = self._clone, root.resolve()
         used = {os.path.normpath(tree / name) for name in challenger.inputs}
@@ -68,8 +71,8 @@ class Past:
             if clone.mentions("-F", "-e", file.name, "--", ":!.gitignore", ":!*.md"):
                 raise Refused(
                     f"the subject reads {file.relative_to(clone.tree)}, which git ignores and a "
-                    f"clone of {clone.commit[:10]} lacks, so the baseline ran without it. Have the "
-                    "gate's `setup` build it, or copy it from $BENCHGATE_CHANGE."
+                    f"clone of {self.commit[:10]} lacks, so the baseline ran without it.",
+                    advice="Have the gate's `setup` build it, or copy it from $BENCHGATE_CHANGE.",
                 )
 
     def _in_the_clone(self, job: RunJob) -> RunJob:
@@ -84,19 +87,21 @@ class Past:
                     "main. Write it as a Python callable or a command, or name a scorecard."
                 )
             raise BadInput(
-                f"commit {self._clone.commit[:10]} does not hold the code of {job.name}, so it "
+                f"commit {self.commit[:10]} does not hold the code of {job.name}, so it "
                 "cannot be the baseline. Build it with `setup`, or name a scorecard."
             )
         kind = job.name.removesuffix(spec.target)
         return evolve(job, name=kind + target, subject=evolve(spec, target=target, env=env))
 
     def _target(self, job: RunJob, target: str, env: Mapping[str, str]) -> str | None:
+        """The spec's target as the clone has it; None if the clone does not hold its code."""
         clone, root = self._clone, self._root
         if job.is_imported:
             self._require_our_python()
             name = PythonName.of(target)
             if not name.is_file:
-                return target if self._is_mains(_imported(name.module, env)) else None
+                origin = _origin_of(name.module, env)
+                return target if clone.holds(origin) or self._built.holds(origin) else None
             file = clone.there(root / name.module)
             return f"{file}:{name.attribute}" if clone.holds(file) else None
         if issubclass(job.kind, StoredAnswers):
@@ -108,43 +113,42 @@ class Past:
         line = clone.command(target, clone.here(root))
         return committed_command(line, clone, root, env["PATH"], is_jailed=job.suite.keeps_time)
 
-    def _is_mains(self, module: Path) -> bool:
-        return self._clone.holds(module) or self._built.holds(module)
-
     def _files_of(self, line: str) -> list[Path]:
-        """Those that it names, whether in the clone or only in the working tree."""
+        """The files that a line names, whether in the clone or only in the working tree."""
         in_tree = files_in(line, self._clone.here(self._root))
         return [*files_in(line, self._root), *map(self._clone.there, in_tree)]
 
     def _require_our_python(self) -> None:
         if len(self._built.libraries) < len(self._built.folders):
             raise Refused(
-                "`setup` built an environment for another version of Python than benchgate's. "
-                "Use the same, or make the subject a `worker:`."
+                "`setup` built an environment for another version of Python than benchgate's.",
+                advice="Use the same, or make the subject a `worker:`.",
             )
 
     def _require_dependencies(self) -> None:
-        """A subject may well run without its model, and lose to any challenger."""
-        for pattern in self._main.gate.depends:
+        """Refuse a clone that lacks a dependency: the subject may well run, and always lose."""
+        for pattern in self.gate.depends:
             theirs = files_matching(self._clone.redirected(pattern), self._root)
             if not theirs and files_matching(pattern, self._clone.here(self._root)):
                 raise Refused(
-                    f"the subject depends on {pattern}, which a clone of "
-                    f"{self._clone.commit[:10]} lacks. Have the gate's `setup` build or fetch it."
+                    f"the subject depends on {pattern}, which a clone of {self.commit[:10]} lacks.",
+                    advice="Have the gate's `setup` build or fetch it.",
                 )
 
     def _require_nothing_shared(self, job: RunJob, pins: Mapping[str, MovedPin]) -> None:
         """In a jail nothing is redirected or watched, so go by what the code could import."""
         if self._built.folders and not job.is_imported:
             return
-        installed = [name for name in installed_from(self._clone.tree) if "benchgate" not in name]
-        for module in [*pins, *([] if job.is_imported else installed)]:
+        causes = {module: f"the pin of {pin} moves" for module, pin in pins.items()}
+        if not job.is_imported:
+            for module in installed_from(self._clone.tree):
+                if "benchgate" not in module:
+                    causes.setdefault(module, f"{module} is installed from the change")
+        for module, cause in causes.items():
             if self._is_imported(module):
-                cause = f"the pin of {pins[module]} moves" if module in pins else ""
                 raise Refused(
-                    f"{cause or f'{module} is installed from the change'}, and both agents would "
-                    f"import it from one environment. {SETUP_ADVICE} Run the agent with `cmd:`, "
-                    "from that environment."
+                    f"{cause}, and both agents would import it from one environment.",
+                    advice=f"{SETUP_ADVICE} Run the agent with `cmd:`, from that environment.",
                 )
 
     def _is_imported(self, module: str) -> bool:
@@ -153,15 +157,14 @@ class Past:
 
 
 def _is_only_in_tree(file: Path, clone: Checkout) -> bool:
-    is_the_machines = any(
-        map(file.is_relative_to, set(clone.machine_places()) - {str(Path.home())})
-    )
-    return (
-        file.is_relative_to(clone.tree) and not clone.there(file).exists() and not is_the_machines
-    )
+    if not file.is_relative_to(clone.tree) or clone.there(file).exists():
+        return False
+    machine_places = set(clone.machine_places()) - {str(Path.home())}
+    return not any(map(file.is_relative_to, machine_places))
 
 
-def _imported(module: str, env: Mapping[str, str]) -> Path:
+def _origin_of(module: str, env: Mapping[str, str]) -> Path:
+    """Where Python finds a module's package, under these variables."""
     command = [sys.executable, "-P", "-c", _WHERE, module.partition(".")[0]]
     found = subprocess.run(command, env={**os.environ, **env}, capture_output=True, text=True)
     return Path(found.stdout.strip())

@@ -44,9 +44,8 @@ def until_it_fails(
     seed: int,
     progress: Callable[[int, int], None] | None,
 ) -> None:
-    unit_of = dict(
-        zip((case.id for case in plan.cases), units_of(plan.cases, plan.digests), strict=True)
-    )
+    ids = [case.id for case in plan.cases]
+    unit_of = dict(zip(ids, units_of(plan.cases, plan.digests), strict=True))
     by_unit: defaultdict[str, list[Case]] = defaultdict(list)
     for case in next(iter(runs)).cases:
         by_unit[unit_of[case.id]].append(case)
