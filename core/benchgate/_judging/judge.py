@@ -65,38 +65,55 @@ def judge(
         policy = Policy.of(rules, settings or {}, **default.terms)
         _require_its_kind(policy, card)
         card, base = aligned(card, base, policy.rules)
-        change = base.change if base is not None else None
-        trial = Trial(card, base, policy.settings, counts_only, policy.everyday, waivers)
-        trial = evolve(trial, scales=policy.scales, by=by, z=z_for(ALPHA / candidates))
-        if change:
-            trial = evolve(trial, listed=_listed(card, change))
-        if waivers:
-            trial = _with_waivers(policy, trial, default.waived)
-        view, checks = _worst_view(policy, views_of(trial))
-        shown = view.trial
-        is_paired = can_pair(policy, shown)
-        has_passes = is_paired and default.measures.has_passes is not False
-        scores = [scale for scale in policy.scales if is_paired and scale is not PASSES]
-        verdict = Verdict(
-            checks,
-            trial.card,
-            trial.base,
-            shown.pair() if has_passes else None,
-            counts_only=counts_only,
-            describe=partial(_sections, card, base, policy.settings),
-            leads=tuple(map(shown.lead, scores)),
+        trial = Trial(
+            card,
+            base,
+            policy.settings,
+            counts_only,
+            policy.everyday,
+            waivers,
+            listed=_listed(card, base),
+            scales=policy.scales,
+            by=by,
+            z=z_for(ALPHA / candidates),
         )
+        return _verdict(policy, default, trial)
     except Refused as refusal:
         refused = Check.of("comparable", Answer.REFUSED, refusal.finding, refusal.advice)
         return Verdict((refused,), card, base, counts_only=counts_only)
+
+
+def _verdict(policy: Policy, default: DefaultPolicy, whole: Trial) -> Verdict:
+    """Leave out what is waived, and give the verdict of the worst view of the rest."""
+    trial = _with_waivers(policy, whole, default.waived) if whole.waivers else whole
+    view, checks = _worst_view(policy, views_of(trial))
+    shown = view.trial
+    verdict = Verdict(
+        checks,
+        trial.card,
+        trial.base,
+        counts_only=trial.counts_only,
+        describe=partial(_sections, whole.card, whole.base, policy.settings),
+    )
+    is_paired = can_pair(policy, shown)
+    if is_paired:
+        comparison = None if default.measures.has_passes is False else shown.pair()
+        leads = tuple(shown.lead(scale) for scale in policy.scales if scale is not PASSES)
+        verdict = evolve(verdict, comparison=comparison, leads=leads)
+    return evolve(verdict, notes=_notes(policy, default, shown, verdict, is_paired))
+
+
+def _notes(
+    policy: Policy, default: DefaultPolicy, shown: Trial, verdict: Verdict, is_paired: bool
+) -> tuple[str, ...]:
     notes = [*policy.notes, *caveats(shown, is_paired)]
     if verdict and is_paired:
         notes += unjudged_costs(shown, policy.rules)
-    if change:
-        notes += change_notes(change, RELABELLED in waivers, verdict)
-    if change and default.everyday and policy.is_default:
-        notes += default_notes(default.everyday[0], change, verdict)
-    return evolve(verdict, notes=tuple(notes))
+    if shown.base is not None and (change := shown.base.change):
+        notes += change_notes(change, RELABELLED in shown.waivers, verdict)
+        if default.everyday and policy.is_default:
+            notes += default_notes(default.everyday[0], change, verdict)
+    return tuple(notes)
 
 
 def aligned(
@@ -154,10 +171,12 @@ def _waived(base: Scorecard | None, waivers: Iterable[str]) -> set[str]:
     return {case for name in waivers for case in change.waived_by(name)}
 
 
-def _listed(card: Scorecard, change: Change) -> tuple[int, int]:
-    """How many cases main lists, and how many the change does."""
-    ids = {outcome.id for outcome in card.outcomes}
-    return len(ids - change.new), len(ids - change.gone)
+def _listed(card: Scorecard, base: Scorecard | None) -> tuple[int, ...]:
+    """How many cases main lists, and how many the change does, if the baseline is a commit's."""
+    if base is None or base.change is None:
+        return ()
+    ids = set(card.outcomes.column("id"))
+    return len(ids - base.change.new), len(ids - base.change.gone)
 
 
 def _with_waivers(policy: Policy, trial: Trial, waived: set[str]) -> Trial:

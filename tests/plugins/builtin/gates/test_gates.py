@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import requests_file, write
+from helpers import commit, requests_file, write
 
 GATE = """
 [gates.router]
@@ -155,3 +155,21 @@ def test_a_mistake_in_the_gates_fails_only_their_sessions(spawn):
     assert ran.code == 1
     assert "Session other was successful" in ran.err
     assert "unknown key 'rule'" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "advice"),
+    [
+        ("old/router.py:route", "main.json", "on the same cases, to the end. Nothing was run."),
+        ('"old/router.py:route"', '"git:HEAD"\nsetup = "exit 7"', "error; mend the command."),
+    ],
+)
+def test_a_refused_gate_shows_its_advice_apart(cli, old, new, advice):
+    cli("run", "route-bench", "--subject", "keywords", "--out", "main.json")
+    write("benchgate.toml", GATE.replace(old, new))
+    commit()
+    ran = cli("gate", "--format", "markdown")
+    [to_do] = [line for line in ran.out.splitlines() if "**What to do:**" in line]
+    assert ran.code == 3
+    assert to_do.endswith(advice)
+    assert ran.out.count(advice) == 1

@@ -1,0 +1,11 @@
+from ._config import Config as Config
+from ._config import Gate as Gate
+from ._config import config_option as config_option
+from ._config import read_config as read_config
+from ._config import texts_in as texts_in
+from ._policy import Project as Project
+from ._policy import Version as Version
+from ._policy import open_project as open_project
+from ._policy import policy_option as policy_option
+from ._prices import prices_for as prices_for
+from ._prices import project_prices as project_prices
