@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from benchgate import Outcome, Status, Verdict
-from benchgate.text import markdown as escaped
-from benchgate.text import printable
+from benchgate.text import markdown as escaped, printable
 
 from ._changes import Change
 from ._markdown import fenced

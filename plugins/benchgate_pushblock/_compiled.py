@@ -3,8 +3,7 @@
 from benchgate import BadInput
 
 try:
-    from . import _kernel as kernel
-    from . import _noise as noise
+    from . import _kernel as kernel, _noise as noise
 except ImportError as error:
     raise BadInput(
         "the pushable-block world needs its compiled kernel, which this install lacks. "

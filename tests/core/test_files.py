@@ -6,8 +6,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 from attrs import evolve
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 import benchgate
 from benchgate import BadInput, Definition, Outcome, Status, Usage, dumps, load, save

@@ -2,8 +2,7 @@ import random
 from math import comb, sqrt
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy import optimize, stats
 
 from benchgate import judge

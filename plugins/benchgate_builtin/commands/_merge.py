@@ -42,10 +42,10 @@ def _merged(shards: list[tuple[Path, Scorecard]]) -> Scorecard:
         if index in found:
             raise Refused(f"shard {index}/{total} is given twice: {found[index][0]} and {path}.")
         if any(o.status is Status.PENDING for o in _own(card, index, total)):
-            raise Refused(f"{path} did not finish. Run that shard again, with --resume.")
+            raise Refused(f"{path} did not finish.", "Run that shard again, with --resume.")
         found[index] = path, card
     if missing := [f"{index}/{total}" for index in range(1, total + 1) if index not in found]:
-        raise Refused(f"shard {some(missing, 10)} is missing. Give every shard.")
+        raise Refused(f"shard {some(missing, 10)} is missing.", "Give every shard.")
     outcomes = [o for index, (_, card) in found.items() for o in _own(card, index, total)]
     of_one_shard = ("shard", "seconds", "reused", "settings", "answers")
     origin = {key: value for key, value in first.provenance.items() if key not in of_one_shard}
@@ -81,7 +81,7 @@ def _own(card: Scorecard, index: int, total: int) -> benchgate.Outcomes:
 def _place(path: Path, card: Scorecard) -> Shard:
     if shard := card.origin.shard:
         return shard
-    raise Refused(f"{path} is not a shard. Give the scorecards of `run --shard I/N`.")
+    raise Refused(f"{path} is not a shard.", "Give the scorecards of `run --shard I/N`.")
 
 
 def _differences(
@@ -105,4 +105,4 @@ def _identity(path: Path, card: Scorecard) -> Identity:
     try:
         return Identity.of(card.provenance)
     except (TypeError, ValueError, AttributeError):
-        raise Refused(f"{path} has a damaged fingerprint. Run that shard again.") from None
+        raise Refused(f"{path} has a damaged fingerprint.", "Run that shard again.") from None

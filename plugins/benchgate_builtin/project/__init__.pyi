@@ -1,11 +1,14 @@
-from ._config import Config as Config
-from ._config import Gate as Gate
-from ._config import config_option as config_option
-from ._config import read_config as read_config
-from ._config import texts_in as texts_in
-from ._policy import Project as Project
-from ._policy import Version as Version
-from ._policy import open_project as open_project
-from ._policy import policy_option as policy_option
-from ._prices import prices_for as prices_for
-from ._prices import project_prices as project_prices
+from ._config import (
+    Config as Config,
+    Gate as Gate,
+    config_option as config_option,
+    read_config as read_config,
+    texts_in as texts_in,
+)
+from ._policy import (
+    Project as Project,
+    Version as Version,
+    open_project as open_project,
+    policy_option as policy_option,
+)
+from ._prices import prices_for as prices_for, project_prices as project_prices

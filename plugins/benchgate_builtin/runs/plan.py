@@ -27,12 +27,12 @@ from benchgate import (
 )
 from benchgate._files import StrPath
 from benchgate._records.outcome import NOTHING
-from benchgate._records.tags import tags_to_keep
 from benchgate.text import quoted, unknown
 from benchgate_builtin.subjects import Function, Model
 
 from .identity.scorer import ScorerSources
 from .scoring.job import RunJob
+from .tags import tags_to_keep
 
 _MOST_OUTCOMES = 20_000_000
 

@@ -1,7 +1,6 @@
 import pytest
 from attrs import evolve
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from benchgate import BadInput, Definition, RowCard, Verdict, describe, judge
 from helpers import card, check, flips, routed

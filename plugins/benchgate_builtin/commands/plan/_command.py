@@ -81,11 +81,13 @@ def plan_command(
 
 def _trial(one: Scorecard, other: Scorecard) -> Trial:
     if one.is_same_run(other):
-        raise Refused("both scorecards are of one and the same run. Run the subject twice.")
+        raise Refused("both scorecards are of one and the same run.", "Run the subject twice.")
     trial = Trial(one, other, {}, counts_only=False, everyday=False)
     trial.require_comparable()
     if one.errors or other.errors:
-        raise Refused("errors are not noise. Run again with --retry-errors until there are none.")
+        raise Refused(
+            "errors are not noise.", "Run again with --retry-errors until there are none."
+        )
     if one.subject != other.subject and one.origin.run:
         cli.say("benchgate: the two subjects differ, so what they differ in is counted as noise.")
     return trial

@@ -5,8 +5,7 @@ from contextlib import suppress
 from functools import cache
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from benchgate import BadInput, describe, dumps, judge, load, plugins
 from helpers import ROOT, write

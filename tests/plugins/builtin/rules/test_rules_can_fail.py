@@ -7,8 +7,7 @@ from typing import ClassVar
 
 import pytest
 from attrs import evolve, frozen
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import benchgate
 from benchgate import Case, Outcome, Result, Scorecard, Status, Suite, judge, units_of

@@ -4,8 +4,7 @@ import json
 from math import comb
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from benchgate import BadInput, Sample, judge, load
 from benchgate.stats import at_most, is_shown, tango
