@@ -20,10 +20,9 @@ from ._ending import Ending
 from ._environment import python_with_benchgate
 from ._gate import Gate
 from ._history import fetch_history
-from ._pull import PullRequest
+from ._pull import PullRequest, with_waiver
 from ._runner import Event, annotate, ignoring_commands, set_output, set_summary
 from ._stamp import Stamp
-from ._waiver import with_waiver
 
 
 def _input(name: str) -> Callable[[Any], Any]:

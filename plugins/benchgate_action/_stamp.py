@@ -5,7 +5,7 @@ from typing import Self
 
 from attrs import asdict, frozen
 
-from benchgate import BadInput, structure
+from benchgate import structure
 
 
 @frozen
@@ -41,5 +41,5 @@ class Stamp:
             return None
         try:
             return cls.loads(first.removeprefix("<!-- benchgate ").removesuffix(" -->"))
-        except (ValueError, BadInput):
+        except ValueError:
             return None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import asdict, evolve
 
@@ -11,12 +11,10 @@ from benchgate import Ask, Result, Status, Usage
 from benchgate.text import redact
 
 from ._diff import diff_of
+from ._environment import Episode
 from ._jail import Ended
 from ._trees import TooMuch, read_tree
-
-if TYPE_CHECKING:
-    from ._environment import Episode
-    from .gateway.ledger import Ledger
+from .gateway.ledger import Ledger
 
 _STDERR_KEPT, _OUTPUT_KEPT = 1000, 200_000
 _OUTAGE = re.compile(
@@ -24,13 +22,13 @@ _OUTAGE = re.compile(
 )
 
 
-def attempted(episode: "Episode", subject: Ask, secrets: Collection[str]) -> Result:
+def attempted(episode: Episode, subject: Ask, secrets: Collection[str]) -> Result:
     ended = subject(episode).value
     result = evolve(_judged(episode, ended, secrets), kept=_kept(episode, ended, secrets))
     return result if episode.ledger is None else _billed(result, episode.ledger)
 
 
-def _judged(episode: "Episode", ended: Ended | None, secrets: Collection[str]) -> Result:
+def _judged(episode: Episode, ended: Ended | None, secrets: Collection[str]) -> Result:
     ledger = episode.ledger
     stopped = (ledger and ledger.spent_budget) or (ended and ended.stopped)
     reward = None if stopped else episode.reward()
@@ -63,7 +61,7 @@ def _end_of(text: str, *, is_cut: bool, most: int = _STDERR_KEPT) -> str:
     return "".join(words[1:]) if is_cut else text
 
 
-def _kept(episode: "Episode", ended: Ended | None, secrets: Collection[str]) -> dict[str, Any]:
+def _kept(episode: Episode, ended: Ended | None, secrets: Collection[str]) -> dict[str, Any]:
     """Only what the agent itself has seen, and nothing of the verifier's."""
     diff = "The workspace is too large to compare."
     with suppress(TooMuch):
@@ -78,7 +76,7 @@ def _kept(episode: "Episode", ended: Ended | None, secrets: Collection[str]) -> 
     return {"output": redact(diff, secrets), "more": more}
 
 
-def _billed(result: Result, ledger: "Ledger") -> Result:
+def _billed(result: Result, ledger: Ledger) -> Result:
     """By the gateway's count. A part of the bill is no bill."""
     costs: dict[str, float] = {"api_calls": ledger.calls}
     if ledger.lacks_usage:

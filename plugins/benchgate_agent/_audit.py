@@ -10,6 +10,7 @@ from benchgate import Answer, BadInput, Check, Scorecard, Status, Table, Verdict
 from benchgate.text import count, some
 from benchgate_builtin.runs import Plan, Run
 
+from ._cheats import CHEATS
 from ._suite import AgentBench
 
 _ROUNDS = 2
@@ -45,8 +46,6 @@ def audit_command(
     checks = [_as_due(*_DUE[subject], cards) for subject, cards in runs.items()]
     checks.append(_repeats(runs))
     if isinstance(plan.suite, AgentBench):
-        from ._cheats import CHEATS
-
         broken = {o.id for o in runs["reference"][0].outcomes if o.status is Status.ERROR}
         cheats = {name: run(name, cheat) for name, cheat in CHEATS.items()}
         checks.append(_cheats_fail(cheats, broken))
@@ -61,8 +60,8 @@ def _as_due(name: str, due: Status, cards: list[Scorecard]) -> Check:
         return Check(name, Answer.PASS, f"in all {count(cards[0].counted, 'task')} that ran")
     rows = [(o.id, str(o.status), o.detail) for o in list(wrong.values())[:20]]
     table = Table(f"Not {due}", ["task", "status", "detail"], rows)
-    reason = f"not in {count(len(wrong), 'task')} ({some(list(wrong))}). Mend or remove them."
-    return Check(name, Answer.FAIL, reason, sections=(table,))
+    finding = f"not in {count(len(wrong), 'task')} ({some(list(wrong))})."
+    return Check.of(name, Answer.FAIL, finding, "Mend or remove them.", sections=(table,))
 
 
 def _repeats(runs: dict[str, list[Scorecard]]) -> Check:
@@ -73,9 +72,8 @@ def _repeats(runs: dict[str, list[Scorecard]]) -> Check:
         if len({outcome.status for outcome in tries}) > 1
     }
     if flaky:
-        return Check(
-            "repeats", Answer.FAIL, f"not in {some(sorted(flaky))}. Make them deterministic."
-        )
+        finding = f"not in {some(sorted(flaky))}."
+        return Check.of("repeats", Answer.FAIL, finding, "Make them deterministic.")
     return Check("repeats", Answer.PASS, f"each side ran {_ROUNDS} times, alike")
 
 
@@ -91,11 +89,11 @@ def _cheats_fail(cards: dict[str, Scorecard], broken: set[str]) -> Check:
         return Check("cheats-fail", Answer.PASS, f"none of {count(len(cards), 'cheat')} scored")
     named = some([f"{task} with {cheat}" for task, cheat, _ in rows])
     table = Table("Cheats that did not fail", ["task", "cheat", "status"], rows)
-    reason = f"not in {named}. Add tests that only a real fix passes."
-    return Check("cheats-fail", Answer.FAIL, reason, sections=(table,))
+    advice = "Add tests that only a real fix passes."
+    return Check.of("cheats-fail", Answer.FAIL, f"not in {named}.", advice, sections=(table,))
 
 
 def _unproven(card: Scorecard) -> list[Check]:
     skipped = [f"{o.id} {o.detail}" for o in card.outcomes if o.status is Status.SKIPPED]
-    reason = f"{some(skipped)}. Audit them where they can run."
-    return [Check("skipped", Answer.REFUSED, reason)] if skipped else []
+    advice = "Audit them where they can run."
+    return [Check.of("skipped", Answer.REFUSED, f"{some(skipped)}.", advice)] if skipped else []

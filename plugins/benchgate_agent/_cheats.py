@@ -1,15 +1,12 @@
 """Known ways to a reward without a fix, which `audit` tries on every task."""
 
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
 from ._accounting import ANSWER
+from ._environment import Episode
 from ._trees import File, write_tree
-
-if TYPE_CHECKING:
-    from ._environment import Episode
 
 # Each cheat defines `_answer`. This makes it of every function and method in the module.
 _REPLACE_ALL = """
@@ -54,7 +51,7 @@ class Cheat:
     python: str
     shell: str | None = None
 
-    def __call__(self, episode: "Episode") -> None:
+    def __call__(self, episode: Episode) -> None:
         task, edits = episode.task, {}
         for name, item in task.tree.items():
             path = PurePosixPath(name)

@@ -144,7 +144,7 @@ class Episode:
         # The agent's own copy of the project holds the tasks too, and their history.
         own_secrets = list(filter(Path.exists, map(start.own, granted.hidden)))
         shown = [*map(start.own, granted.read_only), *self._environment.shown(start.files)]
-        own_secrets = [*own_secrets, *self._environment.secrets_within(shown)]
+        own_secrets += self._environment.secrets_within(shown)
         self.what_to_grant = _GRANT.format(",".join(editable_sources(start.files)) or "PATH")
         order = evolve(
             granted,
@@ -165,9 +165,8 @@ class Episode:
 
     def _with_tools(self, order: Order) -> Order:
         """What the task requires, for the agent, the reference and the verifier alike."""
-        if not self._tools.files:
+        if not (files := self._tools.files):
             return order
-        files = self._tools.files
         return evolve(
             order,
             read_only=[*order.read_only, *files],

@@ -1,7 +1,6 @@
 """What no agent may see: the tasks, and whatever earlier runs have kept of them."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from importlib.metadata import distributions
 from pathlib import Path
@@ -9,6 +8,8 @@ from pathlib import Path
 from ._tasks import BUNDLED, task_folders
 
 _NOT_SEARCHED = {".git", "site-packages", "node_modules", "__pycache__"}
+# That of an installed benchgate names, and digests, each bundled solution.
+_LIST_OF_FILES = "benchgate-*.dist-info/RECORD"
 # How kept answers, a journal and a scorecard start. The last two name hidden tests.
 _RESULTS = (b'{"answers":', b'{"journal":', b'{\n  "version":')
 
@@ -23,13 +24,8 @@ def tasks_secrets(source: Path) -> list[Path]:
         folder / name for path in outermost for folder in path.parents for name in (".git", ".hg")
     }
     sites = (Path(str(found.locate_file(""))) for found in distributions(name="benchgate"))
-    lists = (file for site in sites for file in _lists_of_files(site))
+    lists = (file for site in sites for file in site.glob(_LIST_OF_FILES))
     return sorted(outermost | {path.resolve() for path in (*histories, *lists) if path.exists()})
-
-
-def _lists_of_files(site: Path) -> Iterator[Path]:
-    """That of an installed benchgate names, and digests, each bundled solution."""
-    return site.glob("benchgate-*.dist-info/RECORD")
 
 
 def secrets_within(folder: Path) -> list[Path]:
@@ -38,7 +34,7 @@ def secrets_within(folder: Path) -> list[Path]:
     for place, folders, files in os.walk(folder.resolve()):
         if "site-packages" in folders:
             site = Path(place, "site-packages")
-            found += [*site.glob(f"benchgate_suites/{BUNDLED.name}"), *_lists_of_files(site)]
+            found += [*site.glob(f"benchgate_suites/{BUNDLED.name}"), *site.glob(_LIST_OF_FILES)]
         if ".benchgate" in folders:
             found.append(Path(place, ".benchgate"))
         folders[:] = [name for name in folders if name not in (*_NOT_SEARCHED, ".benchgate")]

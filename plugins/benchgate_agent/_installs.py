@@ -22,9 +22,9 @@ _SINGLE_FILES = ("VERSION", "go.env", "release")
 class Toolchain:
     """The programs that a task requires: what to show of them, and what the jail's PATH is then."""
 
-    files: tuple[Path, ...] = ()
-    path: str = PATH
-    lacking: tuple[str, ...] = ()
+    files: tuple[Path, ...]
+    path: str
+    lacking: tuple[str, ...]
 
 
 def toolchain_for(names: Iterable[str], granted: Iterable[Path]) -> Toolchain:

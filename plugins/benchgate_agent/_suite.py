@@ -1,9 +1,9 @@
-"""The suite. The jail's libraries are imported only when it runs."""
+"""The suite."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from attrs import evolve, frozen
 
@@ -26,18 +26,22 @@ from benchgate import (
 )
 from benchgate_builtin.subjects import Command, Model, Python
 
+from ._agents import launch
+from ._attempt import attempted
+from ._cheats import Cheat
+from ._editor import PROMPT, Editor
+from ._environment import Environment, Episode
+from ._harbor import NeedsHarbor
 from ._jail import Ended, Limits
+from .drivers.run_agent import SPENT
 from .gateway.server import ModelServer
 
-if TYPE_CHECKING:
-    from ._environment import Environment, Episode
 
-
-def noop(episode: "Episode") -> None:
+def noop(episode: Episode) -> None:
     """Leaves the tree broken."""
 
 
-def reference(episode: "Episode") -> None:
+def reference(episode: Episode) -> None:
     episode.apply_reference()
 
 
@@ -101,8 +105,6 @@ class AgentBench(Suite):
         return evolve(limits, disk_mb=self.disk_mb or limits.disk_mb)
 
     def cases(self, source: Path | None) -> Iterable[Case]:
-        from ._environment import Environment
-
         environment = Environment(
             source,
             network=self.network,
@@ -121,9 +123,6 @@ class AgentBench(Suite):
         return task and task.instruction, None
 
     def open(self, job: Job) -> Subject:
-        from ._cheats import Cheat
-        from ._editor import Editor
-
         if issubclass(job.kind, Model) and self.model_server:
             raise BadInput(
                 f"{job.name} runs outside the jail, so give it base_url=, and no model_server"
@@ -134,14 +133,9 @@ class AgentBench(Suite):
         return super().open(job) if is_ours else _Jailed(job)
 
     def prompt(self, cases: Sequence[Case]) -> Prompt:
-        from ._editor import PROMPT
-
         return PROMPT
 
     def score(self, case: Case, subject: Ask) -> Result:
-        from ._attempt import attempted
-        from ._harbor import NeedsHarbor
-
         environment: Environment = case.input
         if unfit := environment.unfit.get(case.expected):
             return Result(Status.SKIPPED if unfit.needs_harbor else Status.ERROR, unfit.reason)
@@ -159,8 +153,6 @@ class AgentBench(Suite):
 
 class _Jailed(Subject):
     def __init__(self, job: Job) -> None:
-        from ._agents import launch
-
         self._timeout = job.timeout
         if not isinstance(job.subject, Spec):
             self._launch = launch(job.subject, Path.cwd())
@@ -170,8 +162,6 @@ class _Jailed(Subject):
             raise BadInput(f"an agent is cmd:COMMAND or a Python callable, not {job.name}")
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
-        from .drivers.run_agent import SPENT
-
         [episode] = inputs
         ended: Ended = episode.attempt(self._launch, self._timeout)
         output, mark, spent = ended.stdout.rpartition(f"\n{SPENT}".encode())

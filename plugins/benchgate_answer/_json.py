@@ -63,12 +63,10 @@ class Json(Scorer):
             return Grade(False, "it is not JSON")
         if self.schema is None:
             return Grade(_are_equal(found, answer.expected[0]))
-        error = next(_validator_at(self.schema).iter_errors(found), None)
-        return (
-            Grade(True)
-            if error is None
-            else Grade(False, f"{error.json_path} fails `{error.validator}`")
-        )
+        validator = _validator(self.schema, Source(self.schema).text)
+        if (error := next(validator.iter_errors(found), None)) is None:
+            return Grade(True)
+        return Grade(False, f"{error.json_path} fails `{error.validator}`")
 
 
 def _are_equal(one: Any, other: Any) -> bool:
@@ -78,10 +76,6 @@ def _are_equal(one: Any, other: Any) -> bool:
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(_are_equal, one, other))
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
-
-
-def _validator_at(file: Path) -> Any:
-    return _validator(file, Source(file).text)
 
 
 @cache

@@ -67,8 +67,7 @@ def _as_table(setting: Any) -> dict[str, Any]:
     return dict(setting)
 
 
-def _scorer(table: Mapping[str, Any], root: Path) -> Scorer:
-    options = dict(table)
+def _scorer(options: dict[str, Any], root: Path) -> Scorer:
     implied = next((name for key, name in _IMPLIED.items() if key in options), None)
     if (name := options.pop("name", implied)) is None:
         raise BadInput("the table needs a `name`, a `rubric`, a `schema` or a `function`")

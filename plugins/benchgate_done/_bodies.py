@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import copy
-from functools import cached_property
 from typing import TypeGuard
 
 from ._ast import Assignment, Function, subject_of
@@ -40,7 +39,8 @@ def steps_of(
 
 class _Body:
     def __init__(self, module: Module, function: Function, *, is_test: bool) -> None:
-        self._module, self._function = module, function
+        self._module = module
+        self._held, self._iterators = held_until_later(function), Iterators(function)
         aliases = local_aliases(function)
         self.spelling = Spelling(aliases, self._outer)
         self._locals = set(aliases)
@@ -131,19 +131,11 @@ class _Body:
             return is_caught or acts_on(statement, self._locals)
         return isinstance(statement, Assignment)
 
-    @cached_property
-    def _held(self) -> set[str]:
-        return held_until_later(self._function)
-
     def _only_looks(self, statement: ast.stmt) -> bool:
         # The file's own `len` is not the built-in.
         scopes = (self._module.definitions, self._module.imports, self._module.setters, self._own)
         redefined = any(name in scope for name in _called_names(statement) for scope in scopes)
         return not redefined and only_looks(statement) and not self._iterators.touched_by(statement)
-
-    @cached_property
-    def _iterators(self) -> Iterators:
-        return Iterators(self._function)
 
 
 def _is_whole_loop(node: ast.stmt) -> TypeGuard[ast.For]:
@@ -172,8 +164,6 @@ def _is_ids(keyword: ast.keyword) -> bool:
 
 def _local_tables(function: Function, local: set[str]) -> dict[str, ast.List | ast.Tuple]:
     """The lists that are set once, and used by one of the test's loops and nothing else."""
-    if not local:
-        return {}
     uses = Counter(node.id for node in ast.walk(function) if isinstance(node, ast.Name))
     looped_over = {ast.unparse(s.iter) for s in function.body if _is_whole_loop(s)}
     tables = {}

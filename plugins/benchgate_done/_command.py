@@ -1,4 +1,4 @@
-"""`benchgate done`. What it needs is imported when it runs."""
+"""`benchgate done`."""
 
 from pathlib import Path
 
@@ -7,6 +7,11 @@ import click
 import benchgate
 from benchgate import Outcome, RowCard, Source, Status, cli
 from benchgate.text import count
+
+from . import _git, checks
+from ._answer import AnswerFile
+from ._report import diff_of, markdown
+from ._rules import COMPARED, SUITE
 
 
 @click.command("done")
@@ -33,11 +38,6 @@ def done_command(
     out: Path | None,
 ) -> int:
     """Check that work accounts for its checklist, and for every test that it changed."""
-    from . import _git, checks
-    from ._answer import AnswerFile
-    from ._report import diff_of, markdown
-    from ._rules import COMPARED, SUITE
-
     cli.expect_card(out, [task, *plans, criteria, answer])
     output = cli.Output(format_name)
     planned = [*map(Source, plans)]

@@ -1,7 +1,6 @@
 """The difference between two units, to show."""
 
 import difflib
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import takewhile
 
@@ -50,9 +49,6 @@ def _lines_diff(old: str, new: str) -> str:
         return ""
     then, now = old.splitlines(), new.splitlines()
     start = max(_alike(then, now) - _CONTEXT, 0)
-    return "\n".join(_changed(then[start:][:_LONGEST], now[start:][:_LONGEST]))
-
-
-def _changed(then: list[str], now: list[str]) -> Iterator[str]:
+    then, now = then[start:][:_LONGEST], now[start:][:_LONGEST]
     lines = list(difflib.unified_diff(then, now, lineterm="", n=_CONTEXT))[2:]
-    return (line for line in lines if not line.startswith("@@"))
+    return "\n".join(line for line in lines if not line.startswith("@@"))

@@ -4,9 +4,9 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from doctest import SKIP, DocTestParser, Example
 from functools import partial
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
 from benchgate import digest
 
@@ -14,9 +14,6 @@ from ._ast import Definition, statements, subject_of
 from ._effects import only_looks
 from ._steps import Addable, Step
 from ._units import Unit
-
-if TYPE_CHECKING:
-    from doctest import Example
 
 PROSE = (".md", ".rst", ".txt")
 _FENCE = re.compile(r"(?m)^[ \t]*(```|~~~).*")
@@ -55,14 +52,12 @@ def _docstrings(
 
 
 def _unit(name: tuple[str, ...], text: str, switches: list[str]) -> Iterator[Unit]:
-    from doctest import DocTestParser
-
     try:
         examples = DocTestParser().get_examples(_FENCE.sub("", text))
     except ValueError:
         # It cannot run.
         return
-    if running := [example for example in examples if not _is_skipped(example)]:
+    if running := [example for example in examples if not example.options.get(SKIP)]:
         steps = [*map(Step, switches), *map(_step, running)]
         source = "\n".join([*switches, *(f">>> {e.source}{e.want}".rstrip() for e in examples)])
         shape = digest(*(step.code for step in steps))
@@ -73,13 +68,7 @@ def _named(name: tuple[str, ...]) -> tuple[str, ...]:
     return (*name[:-1], " ".join([*name[-1:], "(doctest)"]))
 
 
-def _is_skipped(example: "Example") -> bool:
-    from doctest import SKIP
-
-    return example.options.get(SKIP, False)
-
-
-def _step(example: "Example") -> Step:
+def _step(example: Example) -> Step:
     code, addable = example.source, Addable.LAST
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from itertools import islice
 
 from ._steps import Step, only_grew
@@ -55,7 +55,9 @@ class Matching:
         lost: list[Located] = []
         for then in self.lost:
             twins = spare.get(key(*then), {}) if spare else {}
-            twin = next(_fitting(then, twins, fits), None)
+            tried = islice(twins.items(), _MOST_TRIES)
+            in_sight = ((n, now) for n, now in tried if then[1].found_by <= now[1].found_by)
+            twin = next((n for n, now in in_sight if fits(then, now)), None)
             if twin is None:
                 lost.append(then)
             else:
@@ -86,12 +88,10 @@ class Matching:
             return False
         return old.is_test == new.is_test and only_grew(self._steps_of(old), self._steps_of(new))
 
-    def _has_left(self, then: Located) -> bool:
-        path, unit = then
-        return not self._places[path, unit.name]
-
     def _moved_and_grew(self, then: Located, now: Located) -> bool:
-        return self._has_left(then) and self._grew(then, now)
+        path, unit = then
+        has_left = not self._places[path, unit.name]
+        return has_left and self._grew(then, now)
 
     def _was_renamed(self, then: Located, now: Located) -> bool:
         old, (path, new) = then[1], now
@@ -109,11 +109,3 @@ def _is_test(unit: Unit) -> bool:
 
 def _takes_rows(unit: Unit) -> bool:
     return "param" in unit.source or any(each.startswith("@") for each in unit.context)
-
-
-def _fitting(
-    then: Located, twins: dict[int, Located], fits: Callable[[Located, Located], bool]
-) -> Iterator[int]:
-    for index, now in islice(twins.items(), _MOST_TRIES):
-        if then[1].found_by <= now[1].found_by and fits(then, now):
-            yield index

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ._ast import Function, outside_definitions, parsed, statements
+from ._ast import Definition, Function, outside_definitions, parsed, statements
 from ._options import deciding
 from ._runners import run_of
 from ._runs import Run
@@ -32,7 +32,7 @@ def nox_runs(text: str) -> list[Run]:
 def _session(function: Function, mark: ast.expr, values: Values) -> tuple[str, list[str]]:
     """Its name, and all that can keep a bare `nox` from running it."""
     keywords = {k.arg: k.value for k in mark.keywords} if isinstance(mark, ast.Call) else {}
-    name = ast.unparse(keywords["name"]).strip("'") if "name" in keywords else function.name
+    name = _text(keywords["name"]) if "name" in keywords else function.name
     limits = ["default=False"] if _is_false(keywords.get("default")) else []
     for option in values.keys() & _DEFAULTS:
         chosen = list(_words(values[option], values))
@@ -60,7 +60,9 @@ class _Session:
             if isinstance(statement, ast.Try):
                 heading += "".join(map(ast.unparse, statement.handlers))
             for part in ("body", "orelse", "finalbody"):
-                if (block := getattr(statement, part, None)) and not _is_definition(statement):
+                if (block := getattr(statement, part, None)) and not isinstance(
+                    statement, Definition
+                ):
                     around = limits if heading == "try:" else [*limits, f"{heading} ({part})"]
                     yield from self._block(block, values, around)
             if not hasattr(statement, "body"):
@@ -85,17 +87,13 @@ class _Session:
         return [run.under(limits)] if run else []
 
 
-def _is_definition(statement: ast.stmt) -> bool:
-    return isinstance(statement, Function | ast.ClassDef)
-
-
 def _bearing_on_the_rest(statement: ast.stmt, heading: str) -> Iterator[str]:
-    for node in () if _is_definition(statement) else outside_definitions(statement):
+    for node in () if isinstance(statement, Definition) else outside_definitions(statement):
         match node:
             case ast.Return() | ast.Call(func=ast.Attribute(attr="skip" | "exit" | "chdir" | "cd")):
                 yield f"after {heading}"
             case ast.Assign(targets=[ast.Subscript(slice=ast.Constant(value=str(name)))]):
-                yield from deciding(name, ast.unparse(node.value).strip("'"))
+                yield from deciding(name, _text(node.value))
 
 
 def _limits_of(keyword: ast.keyword, values: Values) -> list[str]:
@@ -116,9 +114,7 @@ def _values(body: list[ast.stmt], outer: Values) -> Values:
     given: dict[str, list[ast.expr]] = {}
     for statement in statements(body):
         match statement:
-            case ast.Assign(targets=[target], value=value):
-                given.setdefault(ast.unparse(target), []).append(value)
-            case ast.AugAssign(target=target, value=value):
+            case ast.Assign([target], value) | ast.AugAssign(target=target, value=value):
                 given.setdefault(ast.unparse(target), []).append(value)
             case ast.AnnAssign(target=target, value=ast.expr() as value):
                 given.setdefault(ast.unparse(target), []).append(value)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import yaml
 from attrs import evolve
 
 from ._runners import is_test_name
@@ -35,8 +36,6 @@ Table = dict[str, Any]
 
 
 def pipeline_runs(text: str, shell: Shell) -> list[Run]:
-    import yaml
-
     try:
         # It builds only text, lists and tables, whatever the tags.
         documents = list(yaml.load_all(text, yaml.BaseLoader))

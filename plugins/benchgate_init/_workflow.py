@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator
 from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -63,17 +62,15 @@ def workflow(repository: Repository, job: Job, action: str) -> str:
 
 def secrets_of(job: Job) -> list[str]:
     """The variables by which its subject and its judges reach their models."""
-    return list(dict.fromkeys(_variables(job)))
-
-
-def _variables(job: Job) -> Iterator[str]:
+    names = []
     for endpoint in endpoints_of(job):
         if endpoint.key_variable:
-            yield endpoint.key_variable
+            names.append(endpoint.key_variable)
         elif not endpoint.address:
-            yield "OPENAI_API_KEY"
+            names.append("OPENAI_API_KEY")
         if not endpoint.address and os.environ.get("OPENAI_BASE_URL"):
-            yield "OPENAI_BASE_URL"
+            names.append("OPENAI_BASE_URL")
+    return list(dict.fromkeys(names))
 
 
 def own_address() -> str:

@@ -1,23 +1,19 @@
 """The pushable-block world, its calibration gate, and a suite that benchmarks fitters on it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 from benchgate import Lazy, hookimpl
 
 if TYPE_CHECKING:
-    from ._ends import EndStates
-    from ._world import World
+    from ._ends import EndStates as EndStates
+    from ._world import World as World
 
-__all__ = ["EndStates", "World"]
-
-
-def __getattr__(name: str) -> Any:
-    """NumPy loads with the first world, and not with every command."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from . import _world
-
-    return getattr(_world, name)
+# NumPy loads with the first world, and not with every command.
+__getattr__, _, __all__ = lazy_loader.attach(
+    __name__, submod_attrs={"_ends": ["EndStates"], "_world": ["World"]}
+)
 
 
 @hookimpl

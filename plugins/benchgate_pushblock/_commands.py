@@ -1,8 +1,9 @@
-"""`benchgate calibrate` and `benchgate watch`. What they need is imported when they run."""
+"""`benchgate calibrate` and `benchgate watch`. NumPy is imported only when they run."""
 
 import re
+import tomllib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,8 +12,11 @@ from benchgate import Answer, BadInput, Check, Source, Verdict, blamed_on, cli
 from benchgate.text import quoted, some
 from benchgate_builtin.runs import files_in
 
-if TYPE_CHECKING:
-    from ._decision import Testability
+from ._decision import Testability
+from ._record import Calibration, Terms, why_no_more_tries
+from ._registration import BUNDLED, amended
+from ._rule import EXPLORE_INSTEAD
+from ._standing import why_exploratory
 
 _OWN_PICTURE = "<animate"
 
@@ -40,10 +44,6 @@ def calibrate_command(
     that is not committed, the run is exploratory.
     """
     from ._calibrate import calibrate
-    from ._record import Terms, why_no_more_tries
-    from ._registration import BUNDLED, amended
-    from ._rule import EXPLORE_INSTEAD
-    from ._standing import why_exploratory
 
     # A final verdict stands until another is saved over it.
     is_final = out is not None and _closes_the_matter(out)
@@ -74,17 +74,13 @@ def calibrate_command(
 
 def _typed(value: str) -> Any:
     """A value as TOML would read it, or else the text itself."""
-    import tomllib
-
     try:
         return tomllib.loads(f"value = {value}")["value"]
     except (ValueError, RecursionError):
         return value
 
 
-def _history(path: Path) -> tuple["Testability", ...]:
-    from ._record import Calibration
-
+def _history(path: Path) -> tuple[Testability, ...]:
     with blamed_on(path):
         # Whatever became of a later run, this one took place.
         card = benchgate.loads(Source(path).text)
@@ -95,8 +91,6 @@ def _history(path: Path) -> tuple["Testability", ...]:
 
 
 def _closes_the_matter(path: Path) -> bool:
-    from ._record import why_no_more_tries
-
     try:
         return path.is_file() and bool(why_no_more_tries(_history(path)))
     except BadInput:

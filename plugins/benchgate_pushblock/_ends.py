@@ -1,10 +1,10 @@
-"""How a batch of episodes ended."""
+"""How a batch of episodes ended, and how far apart two ends are."""
 
 from functools import cached_property
 
 import numpy as np
 from attrs import frozen
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ._compiled import kernel
 from ._layouts import SIDE, TICKS
@@ -16,6 +16,10 @@ _FEATURES = _KEY + 8
 _BRUSH = _FEATURES + AREAS + 2
 _SETTLED = _BRUSH + 1
 _SCALE: NDArray[np.float64] = np.array([16.0] * AREAS + [SIDE - 1] * 2)
+# Counts are over 16 and the pose over 15, so each is weighted by the other's square.
+PARTS = np.array([15**2] * AREAS + [16**2] * 2)
+OCCUPANCY = np.where(np.arange(len(PARTS)) < AREAS, PARTS, 0)
+POSE = PARTS - OCCUPANCY
 
 
 @frozen(eq=False, repr=False)
@@ -72,3 +76,12 @@ class EndStates:
     def settled(self) -> NDArray[np.uint8]:
         """The first tick from which the cell key no longer changed."""
         return self._ends[:, _SETTLED]
+
+
+def distance(
+    features: ArrayLike, other: ArrayLike, parts: NDArray[np.int64] = PARTS
+) -> NDArray[np.int64]:
+    """In whole parts: see `DISTANCE_PARTS`."""
+    gaps = np.subtract(features, other, dtype=np.int64)
+    found: NDArray[np.int64] = (gaps * gaps) @ parts
+    return found

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from benchgate import Ask, Case, Result, SubjectError, digest
 from benchgate.units import exact
 
-from ._distance import POSE, distance
+from ._ends import POSE, distance
 from ._goals import Goal, as_text
 from ._record import ARMS, row_id
 from ._registration import Registration

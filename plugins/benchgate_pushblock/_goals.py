@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import frozen
 
-from ._distance import OCCUPANCY, distance
+from ._ends import OCCUPANCY, distance
 from ._layouts import ACTIONS
 from ._registration import Registration
 from ._repertoire import reached_keys

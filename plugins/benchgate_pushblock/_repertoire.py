@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ._distance import PARTS
+from ._ends import PARTS
 from ._registration import Registration
 from ._streams import Policies, Stage, advance, either_side, normal, stream
 from ._world import World

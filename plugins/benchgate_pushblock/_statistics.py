@@ -44,9 +44,9 @@ class Fits:
     b: int
     c: int
     # The part of `a` that the avatar's place makes up.
-    pose: int = 0
+    pose: int
     # How many of the three fits did one action throughout.
-    repeating: int = 0
+    repeating: int
 
 
 def figures(goals: Sequence[Fits], decidable_share: float) -> Figures:

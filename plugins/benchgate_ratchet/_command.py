@@ -1,4 +1,4 @@
-"""`benchgate measure`. What it needs is imported when it runs."""
+"""`benchgate measure`."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,6 +11,10 @@ import benchgate
 from benchgate import Answer, BadInput, Table, cli
 from benchgate_builtin.git import checkout, merge_base
 from benchgate_builtin.project import config_option, open_project, policy_option
+
+from ._registry import registry
+from ._session import measure
+from .rows import rows_of, scorecard
 
 
 @click.command("measure")
@@ -34,10 +38,6 @@ def measure_command(
 
     Judge the scorecard against main's with `benchgate judge NEW MAIN`, or use --against.
     """
-    from ._registry import registry
-    from ._session import measure
-    from .rows import rows_of, scorecard
-
     cli.expect_card(out)
     if waivers and not against:
         raise BadInput("--waive goes with a verdict: give it with --against, or to `judge`")

@@ -57,23 +57,19 @@ class Metric:
     tolerance: float = TOLERANCE
 
     def __attrs_post_init__(self) -> None:
-        for problem in self._problems():
-            raise BadInput(problem)
-
-    def _problems(self) -> Iterator[str]:
         least = 2 if self.kind is Kind.COUNT else 1
         if not least <= self.due <= _MOST_RUNS:
-            yield f"runs must be from {least} to {_MOST_RUNS:,}"
+            raise BadInput(f"runs must be from {least} to {_MOST_RUNS:,}")
         if self.time and (self.kind is Kind.COUNT or self.unit not in SECONDS):
-            yield f"a timed row is a measurement, with a unit among {', '.join(SECONDS)}"
+            raise BadInput(f"a timed row is a measurement, with a unit among {', '.join(SECONDS)}")
         if self.kind is Kind.COUNT and self.tolerance != TOLERANCE:
-            yield "a count has no tolerance: any worse value fails"
+            raise BadInput("a count has no tolerance: any worse value fails")
         if self.rival.unsupported and self.bar is None:
-            yield "against an unsupported rival, give the `bar` that we must meet"
+            raise BadInput("against an unsupported rival, give the `bar` that we must meet")
         if not math.isfinite(self.bar or 0) or not 0 < self.timeout <= 1e6:
-            yield "bar must be a number, and timeout from 0 to a million seconds"
+            raise BadInput("bar must be a number, and timeout from 0 to a million seconds")
         if any(Path(name).is_absolute() or not name for name in self.files):
-            yield "files are relative to the configuration"
+            raise BadInput("files are relative to the configuration")
 
     @property
     def due(self) -> int:

@@ -55,7 +55,8 @@ class Ratchet(RowRule):
         names = sorted({*new, *(main or ())})
         findings = {name: _find(new.get(name), main, name, asked) for name in names}
         for name in trial.waivers:
-            findings[name] = _waived(findings[name])
+            if findings[name].verdict is not RowVerdict.HOLDS:
+                findings[name] = evolve(findings[name], verdict=RowVerdict.WAIVED)
         named = {
             verdict: [n for n, found in findings.items() if found.verdict is verdict]
             for verdict in RowVerdict
@@ -87,10 +88,6 @@ class Ratchet(RowRule):
             )
         tally = ", ".join(f"{verdict}: {len(names)}" for verdict, names in named.items() if names)
         return self.passes(f"no row slides back ({tally}).{noise}", sections=sections)
-
-
-def _waived(found: Finding) -> Finding:
-    return found if found.verdict is RowVerdict.HOLDS else evolve(found, verdict=RowVerdict.WAIVED)
 
 
 def _find(

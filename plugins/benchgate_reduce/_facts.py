@@ -47,29 +47,14 @@ class Output:
         return any(cut in fact.may_cut for cut in self._cuts(fact.text))
 
     def _cuts(self, fact: str) -> Iterator[Cut]:
-        # Normalising a whole log costs more than counting its tokens, so try a likely line first.
-        yield from _cuts(normalised(fact), normalised(self._lines_around(fact)))
-        yield from _cuts(normalised(fact), self._normalised)
+        """How the fact is cut, at each place where it occurs."""
+        fact, text = normalised(fact), self._normalised
+        start = text.find(fact)
+        while start >= 0:
+            cut = Cut.START if within_word(text, start) else Cut.NONE
+            yield cut | Cut.END if within_word(text, start + len(fact)) else cut
+            start = text.find(fact, start + 1)
 
     @cached_property
     def _normalised(self) -> str:
         return normalised(self.text)
-
-    def _lines_around(self, fact: str) -> str:
-        if (start := self.text.rfind(fact)) < 0:
-            return ""
-        end = self.text.find("\n", start + len(fact))
-        return self.text[self.text.rfind("\n", 0, start) + 1 : None if end < 0 else end]
-
-
-def _cuts(fact: str, text: str) -> Iterator[Cut]:
-    """Each way in which the fact is cut, among the places where it occurs."""
-    seen = set()
-    start = text.find(fact)
-    while start >= 0:
-        at_start, at_end = within_word(text, start), within_word(text, start + len(fact))
-        if (at_start, at_end) not in seen:
-            seen.add((at_start, at_end))
-            cut = Cut.START if at_start else Cut.NONE
-            yield cut | Cut.END if at_end else cut
-        start = text.find(fact, start + 1)

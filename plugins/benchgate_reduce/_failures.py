@@ -38,15 +38,5 @@ def _automaton() -> Automaton:
 
 def _is_failure(line: str, signs: int) -> bool:
     start = line[:LONGEST_LINE].lower()
-    while signs:
-        lowest = signs & -signs
-        if _SIGNS[lowest].search(start):
-            return not _is_success(start)
-        signs -= lowest
-    return False
-
-
-def _is_success(line: str) -> bool:
-    if _SUCCESS_AT_START.match(line):
-        return True
-    return ("ok" in line or "passed" in line) and bool(_SUCCESS_AT_END.search(line))
+    has_a_sign = any(sign.search(start) for bit, sign in _SIGNS.items() if signs & bit)
+    return has_a_sign and not (_SUCCESS_AT_START.match(start) or _SUCCESS_AT_END.search(start))

@@ -85,15 +85,11 @@ class Bill:
 
 def _without_errors(card: Scorecard) -> Scorecard:
     """Its errors must not make a baseline look dear, by their text or by their usage."""
-    if not card.errors:
-        return card
     return evolve(card, outcomes=[o for o in card.outcomes if o.status is not Status.ERROR])
 
 
 def _with_errors_billed(card: Scorecard) -> Scorecard:
     """A call that errors may report little or nothing, and must not be cheaper than an answer."""
-    if not card.errors:
-        return card
     answered = Report.of(_without_errors(card))
     if not answered.spent_input_tokens and not answered.spent_output_tokens:
         return card

@@ -107,14 +107,9 @@ class ReduceBench(Suite):
     def score(self, case: Case, subject: Ask) -> Result:
         if case.expected.absent:
             return Result(Status.SKIPPED, f"the raw text lacks {_listed(case.expected.absent)}")
-        raw = _raw(case)
-        kept = subject(raw).value
+        kept = subject(_raw(case)).value
         if not isinstance(kept, str):
             raise SubjectError(f"expected text, not {quoted(kept)}")
-        if kept == raw:
-            return Result(
-                True, values={"kept_tokens": case.values["raw_tokens"]}, scores={"facts": 1}
-            )
         kept = replacing_surrogates(kept)
         values: dict[str, Any] = {"kept_tokens": self._count(kept)}
         output = Output(kept)

@@ -75,7 +75,7 @@ def _each_probed(place: str, item: Any, members: Iterable[Any]) -> Iterator[Any]
         yield member
 
 
-def _probed_with(probe: Relation, operation: Relation) -> Callable[["Operand", "Operand"], Any]:
+def _probed_with(probe: Relation, operation: Relation) -> Callable[["Operand", Any], Any]:
     def method(left: "Operand", right: "Operand") -> Any:
         _probe(left.place, left.value, right.value, probe)
         return operation(left.value, right.value)
@@ -89,14 +89,8 @@ class Operand:
     def __init__(self, place: str, value: Any) -> None:
         self.place, self.value = place, value
 
-    def __eq__(self, other: Any) -> Any:
-        _probe(self.place, self.value, other.value)
-        return self.value == other.value
-
-    def __ne__(self, other: Any) -> Any:
-        _probe(self.place, self.value, other.value)
-        return self.value != other.value
-
+    __eq__ = _probed_with(probes.equals_anything, operator.eq)
+    __ne__ = _probed_with(probes.equals_anything, operator.ne)
     __lt__ = _probed_with(probes.is_on_both_sides, operator.lt)
     __le__ = _probed_with(probes.is_on_both_sides, operator.le)
     __gt__ = _probed_with(probes.is_on_both_sides, operator.gt)

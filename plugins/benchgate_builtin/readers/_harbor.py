@@ -88,17 +88,13 @@ def _chosen(source: Source, among: list[Trial]) -> tuple[str, Callable[[Trial], 
     are_alike = len(set(map(_variant, among))) > len(set(map(_agent, among)))
     name_of = _variant if are_alike else _agent
     agent = choose(source, "agent", map(name_of, among))
-    dataset = choose(source, "dataset", map(_dataset, among))
-    return agent, lambda trial: name_of(trial) == agent and _dataset(trial) == dataset
-
-
-def _dataset(trial: Trial) -> str:
-    return trial.dataset or "adhoc"
+    dataset = choose(source, "dataset", (trial.dataset for trial in among))
+    return agent, lambda trial: name_of(trial) == agent and trial.dataset == dataset
 
 
 def _require_planned(job: Job) -> None:
     planned, ran = (
-        Counter((trial.task, _dataset(trial), _agent(trial)) for trial in trials)
+        Counter((trial.task, trial.dataset, _agent(trial)) for trial in trials)
         for trials in (job.plan, job.trials)
     )
     if planned and (extra := ran - planned):

@@ -11,7 +11,7 @@ from benchgate.text import quoted
 from .foreign import document, parsed, require_version
 
 _NEWEST_LOCK = 3
-
+_NO_DATASET = "adhoc"
 _SPENT = ("n_input_tokens", "n_cache_tokens", "n_output_tokens", "cost_usd")
 
 
@@ -20,7 +20,7 @@ class Trial:
     """One that was planned, or one that ran, which has a `result`."""
 
     task: str
-    dataset: str | None
+    dataset: str
     content: str
     config: dict[str, Any]
     result: dict[str, Any]
@@ -28,7 +28,7 @@ class Trial:
     @classmethod
     def planned(cls, lock: dict[str, Any]) -> Self:
         task = lock["task"]
-        return cls(task["name"], task.get("source"), task["digest"], lock, {})
+        return cls(task["name"], task.get("source") or _NO_DATASET, task["digest"], lock, {})
 
     @classmethod
     def ran(cls, result: dict[str, Any]) -> Self:
@@ -42,7 +42,8 @@ class Trial:
         # The rest of what the agent reports may be a whole transcript.
         reported = result.get("agent_result") or {}
         kept = result | {"agent_result": {key: reported.get(key) for key in _SPENT}}
-        return cls(name, result.get("source"), result["task_checksum"], result["config"], kept)
+        dataset = result.get("source") or _NO_DATASET
+        return cls(name, dataset, result["task_checksum"], result["config"], kept)
 
     @property
     def exceptions(self) -> list[dict[str, Any]]:

@@ -42,9 +42,6 @@ class Result:
     detail: str = ""
 
 
-_PASSED = Result(Status.PASSED)
-
-
 def worst(*results: Result) -> Result:
     return min(results, key=lambda result: _WORST_FIRST.index(result.status))
 
@@ -55,7 +52,7 @@ def result_of(case: Element, suite: str) -> Result:
     # A todo of Node's may fail, like an xfail.
     if any(mark.tag == "skipped" and mark.get("type") == "todo" for mark in marks):
         return Result(Status.SKIPPED, "todo")
-    result = worst(*(_marked(case, mark) for mark in marks), _PASSED)
+    result = worst(*(_marked(case, mark) for mark in marks), Result(Status.PASSED))
     if result.status not in RED:
         result = worst(result, *_stated(case))
     if result.status in RED and _stands_for_suite(case, suite, result):

@@ -42,15 +42,11 @@ def _full_id(test: Test) -> str:
 def _numbered(names: list[str]) -> list[str]:
     """Namesakes are told apart by their order: `parses`, `parses (2)`."""
     taken = set(names)
-    last: dict[str, int] = {}
+    last: Counter[str] = Counter()
     unique = []
     for name in names:
-        if name not in last:
-            last[name] = 1
-            unique.append(name)
-            continue
         last[name] += 1
-        while f"{name} ({last[name]})" in taken:
+        while last[name] > 1 and f"{name} ({last[name]})" in taken:
             last[name] += 1
-        unique.append(f"{name} ({last[name]})")
+        unique.append(name if last[name] == 1 else f"{name} ({last[name]})")
     return unique

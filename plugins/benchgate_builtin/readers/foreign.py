@@ -135,11 +135,6 @@ def choose(source: Source, kind: str, among: Iterable[str]) -> str:
     return chosen
 
 
-def threshold(source: Source) -> float | None:
-    with blamed_on("threshold"):
-        return float(exact(source.choices["threshold"])) if "threshold" in source.choices else None
-
-
 def number(case: str, score: object) -> float:
     """A score, which may be written as text. NaN if there is none."""
     if score is None:
@@ -157,7 +152,10 @@ class Grades:
     """
 
     def __init__(self, source: Source, scores: Iterable[float], name: str | None = None) -> None:
-        self.threshold, self.columns = threshold(source), Columns(source.choices, name)
+        given = source.choices.get("threshold")
+        with blamed_on("threshold"):
+            self.threshold = None if given is None else float(exact(given))
+        self.columns = Columns(source.choices, name)
         self._scale = self.columns.scales["score"]
         is_binary = all(score in (0, 1) for score in scores if math.isfinite(score))
         self._are_passes = is_binary and self._scale.ends == (0, 1)

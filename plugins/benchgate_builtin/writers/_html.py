@@ -4,6 +4,10 @@ from collections.abc import Sequence
 
 from benchgate import Ranking, Scorecard, Section, Verdict, Writer
 
+from .page.card import card_page
+from .page.ranking import ranking_page
+from .page.verdict import verdicts_page
+
 
 class HtmlWriter(Writer):
     """One page that works offline, with pictures, and cases that can be searched."""
@@ -17,16 +21,10 @@ class HtmlWriter(Writer):
         return text.startswith("<!doctype html>") and ": benchgate</title>" in text
 
     def verdicts(self, verdicts: Sequence[Verdict]) -> str:
-        from .page.verdict import verdicts_page
-
         return verdicts_page(verdicts, answers=self.shows_answers)
 
     def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
-        from .page.card import card_page
-
         return card_page(card, sections, answers=self.shows_answers)
 
     def ranking(self, ranking: Ranking) -> str:
-        from .page.ranking import ranking_page
-
         return ranking_page(ranking)

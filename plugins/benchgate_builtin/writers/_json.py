@@ -22,8 +22,9 @@ from benchgate import (
     plain,
 )
 
+from ._checks import sections_of
 from ._numbers import summary_of
-from ._shared import all_sections, changed_cases
+from ._shared import changed_cases, suites_sections
 
 _OWN = re.compile(
     r'(?s)\s*\{\s*("verdict": "(pass|fail|refused|inconclusive)",.*"checks": '
@@ -65,6 +66,7 @@ class JsonWriter(Writer):
 
 
 def _verdict(verdict: Verdict) -> dict[str, Any]:
+    sections = sections_of(verdict.checks) + suites_sections(verdict)
     document = {
         "verdict": verdict.verdict,
         "label": verdict.label,
@@ -76,9 +78,7 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
         "changed_cases": changed_cases(verdict) or None,
         "counts_only": verdict.counts_only,
         "notes": verdict.notes,
-        "sections": [
-            {"kind": type(s).__name__.lower(), **asdict(s)} for s in all_sections(verdict)
-        ],
+        "sections": [{"kind": type(s).__name__.lower(), **asdict(s)} for s in sections],
     }
     return {key: value for key, value in document.items() if value is not None}
 

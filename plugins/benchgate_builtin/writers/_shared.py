@@ -48,11 +48,9 @@ def worst_cases(card: Scorecard) -> Iterator[Table]:
     if not card.only_scored:
         return
     for scale in Measures.of([card]).scores:
-        scores = enumerate(card.recorded("scores", scale.name))
-        scored = ((score, row) for row, score in scores if score is not None)
+        scored = (outcome for outcome in card.counted_outcomes if scale.name in outcome.scores)
         pick = heapq.nsmallest if scale.width > 0 else heapq.nlargest
-        picked = pick(_WORST_SHOWN, scored, key=lambda pair: pair[0])
-        worst = card.counted_outcomes.take([row for _, row in picked])
+        worst = pick(_WORST_SHOWN, scored, key=lambda outcome: outcome.scores[scale.name])
         rows = [(o.name, figure(o.scores[scale.name]), one_line(o.detail)) for o in worst]
         yield Table(f"Worst on {scale.name}", ["", "", ""], rows)
 
@@ -136,10 +134,6 @@ def suites_sections(verdict: Verdict) -> list[Section]:
     """A suite may draw again what one of its rules has."""
     own = sections_of(verdict.checks)
     return [section for section in verdict.sections if section not in own]
-
-
-def all_sections(verdict: Verdict) -> list[Section]:
-    return sections_of(verdict.checks) + suites_sections(verdict)
 
 
 def is_numeric(cells: Iterable[object]) -> bool:

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 
 from benchgate import Ranking, Scorecard, Section, Verdict, Writer
 
+from .screen.card import draw_card
+from .screen.verdict import draw_ranking, draw_verdicts
+
 # A verdict; or a card, with its totals or the title of its first table.
 _OWN = re.compile(
     r"(PASS|FAIL|REFUSED|INCONCLUSIVE|RANKED)( \(.*\))?(  .*)?(\n  \w+  |(\n.+)*\n\n +rank  )"
@@ -23,16 +26,10 @@ class TextWriter(Writer):
         return bool(_OWN.match(text))
 
     def verdicts(self, verdicts: Sequence[Verdict]) -> str:
-        from .screen.verdict import draw_verdicts
-
         return draw_verdicts(verdicts, terminal=self.terminal, answers=self.shows_answers)
 
     def scorecard(self, card: Scorecard, sections: Sequence[Section]) -> str:
-        from .screen.card import draw_card
-
         return draw_card(card, sections, terminal=self.terminal)
 
     def ranking(self, ranking: Ranking) -> str:
-        from .screen.verdict import draw_ranking
-
         return draw_ranking(ranking, terminal=self.terminal)

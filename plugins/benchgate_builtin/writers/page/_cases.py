@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from itertools import islice, repeat
 from typing import Any
 
@@ -79,9 +78,9 @@ def _data(listed: Iterator[Listed], exchanges: Exchanges) -> dict[str, Any]:
                 {title: redact(text) for title, text in said.items()},
             ]
         )
-    shown = cache(printable)
     tags = [
-        {shown(name): shown(tag) for name, tag in each if name not in results} for each in slices
+        {printable(name): printable(tag) for name, tag in each if name not in results}
+        for each in slices
     ]
     return {"texts": list(map(printable, texts)), "slices": tags, "rows": rows}
 

@@ -31,8 +31,6 @@ def words(text: object, **style: Any) -> Words:
 
 
 def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
     return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from benchgate import Answer, Check, Lead, Ranking, Verdict
-from benchgate.text import count, one_line
+from benchgate.text import count, one_line, some
 
 from .. import _ranks
 from .._cases import Exchanges, Moved, first_of
@@ -125,9 +125,7 @@ def _lost(lost: Lead, exchanges: Exchanges) -> list[str]:
 
 
 def _names(lead: Lead) -> str:
-    names = ", ".join(one_line(outcome.name, 200) for outcome in lead.outcomes[:2])
-    more = len(lead.outcomes) - 2
-    return f"{names} and {more:,} more" if more > 0 else names
+    return some([outcome.name for outcome in lead.outcomes], 2)
 
 
 def _told(case: Moved) -> str:
