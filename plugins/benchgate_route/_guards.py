@@ -121,7 +121,7 @@ class LabelLoss(Rule):
         if trial.base is None and not self.is_named:
             return self.passes("no baseline to lose against")
         labels = trial.card.recorded("values", "label")
-        if None in labels:
+        if any(label is None or isinstance(label, list | dict) for label in labels):
             raise BadInput("the cases have no labels; use a scorecard of a suite that records them")
         lead = trial.lead(PASSES)
         before = Counter(compress(labels, lead.theirs))
