@@ -1,5 +1,6 @@
 """`benchgate done`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -48,9 +49,9 @@ def done_command(
         if not checks.checklist(None, [plan]):
             cli.say(f"benchgate: {plan.path} declares no item.")
     given = checks.read_answer(Source(answer)) if answer else AnswerFile()
-    repository = _git.repository()
-    found = _git.difference(repository, base, only)
-    changes = checks.changed_tests(found.before, found.after, repository.read, found.paths)
+    found = _git.difference(base, only)
+    read = partial(_git.read, found.top)
+    changes = checks.changed_tests(found.before, found.after, read, found.paths)
     outcomes = checks.account(items, changes, given)
     differing = sum(
         found.before.get(p) != found.after.get(p) for p in {*found.before, *found.after}

@@ -2,6 +2,7 @@
 
 import io
 import os
+from functools import partial
 from pathlib import Path
 
 from attrs import frozen
@@ -14,21 +15,10 @@ _LARGEST = 2**26
 
 
 @frozen
-class Repository:
-    """Paths are relative to its top, wherever the command runs."""
+class Difference:
+    """Paths are relative to the repository's `top`, wherever the command runs."""
 
     top: Path
-
-    def read(self, path: str) -> bytes | None:
-        file = self.top / path
-        return file.read_bytes() if file.is_file() and file.stat().st_size <= _LARGEST else None
-
-    def listed(self, command: str, *arguments: str) -> list[str]:
-        return git_list(command, "-z", *arguments, folder=self.top)
-
-
-@frozen
-class Difference:
     commit: str
     before: dict[str, bytes]
     after: dict[str, bytes]
@@ -36,38 +26,40 @@ class Difference:
     paths: list[str]
 
 
-def repository() -> Repository:
-    top = os.fsdecode(git("rev-parse", "--show-toplevel")).removesuffix("\n")
-    return Repository(Path(top).resolve())
+def read(top: Path, path: str) -> bytes | None:
+    file = top / path
+    return file.read_bytes() if file.is_file() and file.stat().st_size <= _LARGEST else None
 
 
-def difference(repo: Repository, base: str, only: Path | None) -> Difference:
+def difference(base: str, only: Path | None) -> Difference:
+    top = Path(os.fsdecode(git("rev-parse", "--show-toplevel")).removesuffix("\n")).resolve()
+    listed = partial(git_list, folder=top)
     commit = merge_base(base)
     paths = {
         # Plumbing, since `git diff` rewrites the index.
-        *repo.listed("diff-index", "--name-only", "--no-renames", commit, "--"),
-        *repo.listed("ls-files", "--others", "--exclude-standard"),
+        *listed("diff-index", "-z", "--name-only", "--no-renames", commit, "--"),
+        *listed("ls-files", "-z", "--others", "--exclude-standard"),
         # Those that git has been told to overlook.
         *(
             line[2:]
-            for line in repo.listed("ls-files", "-v")
-            if line[0] != "H" and (repo.top / line[2:]).exists()
+            for line in listed("ls-files", "-z", "-v")
+            if line[0] != "H" and (top / line[2:]).exists()
         ),
     }
     blobs = {}
-    for line in repo.listed("ls-tree", "-r", commit):
+    for line in listed("ls-tree", "-z", "-r", commit):
         about, _, path = line.partition("\t")
         if about.startswith("100"):
             blobs[path] = about.split()[2]
     if only:
         folder = only.resolve()
-        if not any((repo.top / path).is_relative_to(folder) for path in blobs):
+        if not any((top / path).is_relative_to(folder) for path in blobs):
             raise BadInput(f"--only {only}: {commit[:10]} has no file there, so none is compared")
-        paths = {path for path in paths if _bears_on(folder, repo.top / path)}
+        paths = {path for path in paths if _bears_on(folder, top / path)}
     old = sorted(paths & blobs.keys())
     before = dict(zip(old, _contents([blobs[path] for path in old]), strict=True))
-    after = {path: data for path in paths if (data := repo.read(path)) is not None}
-    return Difference(commit, before, after, list(blobs))
+    after = {path: data for path in paths if (data := read(top, path)) is not None}
+    return Difference(top, commit, before, after, list(blobs))
 
 
 def _bears_on(folder: Path, file: Path) -> bool:

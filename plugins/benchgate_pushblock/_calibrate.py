@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
 from attrs import asdict, evolve
 
 from benchgate import (
@@ -22,12 +24,15 @@ from benchgate import (
 from benchgate_builtin.runs import Plan, Run
 
 from . import _decision
+from ._ends import AREAS
 from ._fit import fit_of
 from ._goals import Goal, find_goals
+from ._layouts import ACTIONS, TICKS, kind_of, lcg
 from ._record import ARMS, SUITE, VERSION, Calibration, Rows, Terms, row_id
 from ._registration import Registration
-from ._sensitivity import sensitivity
+from ._statistics import Sensitivity
 from ._suite import BUILT_IN, PushBlock, built_in
+from ._world import World
 
 Progress = Callable[[int, int], None] | None
 
@@ -77,7 +82,7 @@ def calibrate(
 
 def _stage_1(plan: Registration) -> tuple[list[Outcome], bool]:
     """Each cell's row, and whether they decide the verdict."""
-    counts = {cell: sensitivity(plan, *cell) for cell in plan.cells}
+    counts = {cell: _sensitivity(plan, *cell) for cell in plan.cells}
     outcomes = []
     for cell, found in counts.items():
         missed = _decision.missed(_decision.sensitivity_bars(plan), found.figures)
@@ -88,6 +93,29 @@ def _stage_1(plan: Registration) -> tuple[list[Outcome], bool]:
         )
     figures = {cell: found.figures for cell, found in counts.items()}
     return outcomes, _decision.before_fits(plan, figures) is not None
+
+
+def _sensitivity(plan: Registration, layout: str, seed: int) -> Sensitivity:
+    """Does changing one action change where the blocks end?"""
+    draws = lcg(
+        plan.lcg_base
+        + plan.lcg_layout_step * kind_of(layout)
+        + plan.lcg_variant_step * plan.variant
+        + plan.lcg_seed_step * seed
+    )
+    pairs = np.empty((2, plan.pairs, TICKS), np.uint8)
+    for pair in range(plan.pairs):
+        pairs[:, pair] = actions = [draw % ACTIONS for draw in islice(draws, TICKS)]
+        tick = next(draws) % TICKS
+        pairs[1, pair, tick] = next(d % ACTIONS for d in draws if d % ACTIONS != actions[tick])
+
+    def differing(push: bool, blocks: int) -> int:
+        world = World(layout, plan.variant, push, blocks)
+        one, other = (world.play(half).features[:, :AREAS] for half in pairs)
+        return int((one != other).any(axis=1).sum())
+
+    counts = differing(True, plan.blocks), differing(False, plan.blocks), differing(False, 0)
+    return Sensitivity(plan.pairs, *counts)
 
 
 def _stages_2_and_3(

@@ -33,48 +33,34 @@ def reached_keys(plan: Registration, layout: str, seed: int) -> set[int]:
     if not plan.repertoire_rollouts:
         return set()
     random = stream(plan.stream, seed, Stage.REPERTOIRE, layout)
-    repertoire, half = (
-        _Repertoire(World(layout, plan.variant, True, plan.blocks)),
-        plan.novelty_directions,
-    )
+    repertoire = _Repertoire(World(layout, plan.variant, True, plan.blocks))
+    half = plan.novelty_directions
     steps, spare = divmod(plan.repertoire_rollouts - 1, 2 * half + 1)
-    archive = _Archive(steps + 1)
+    archive = np.empty((steps + 1, len(PARTS)), np.float32)
     centre = plan.policy_sigma * normal(random, 1)[0]
-    archive.add(repertoire.roll(centre[None])[0])
+    archive[0] = repertoire.roll(centre[None])[0]
     for step in range(steps):
         if step and not step % plan.restart_every:
             filed = list(repertoire.best.values())
             centre = filed[random.bit_generator.random_raw() % len(filed)][1].copy()
         directions = normal(random, half)
         found = repertoire.roll(either_side(centre, plan.novelty_sigma, directions))
-        novelty = archive.novelty(found, plan.novelty_neighbours)
+        novelty = _novelty(found, archive[: step + 1], plan.novelty_neighbours)
         gains = novelty[:half] - novelty[half:]
         gains *= plan.novelty_rate / half / (gains.std() + 1e-9)
         advance(centre, gains, directions)
-        archive.add(repertoire.roll(centre[None])[0])
+        archive[step + 1] = repertoire.roll(centre[None])[0]
     repertoire.roll(plan.policy_sigma * normal(random, spare))
     return set(repertoire.best)
 
 
-class _Archive:
-    """Features are whole numbers whose weighted sums fit a float32, so any order sums alike."""
+def _novelty(features: Features, archive: Features, neighbours: int) -> NDArray[np.float64]:
+    """The mean Euclidean distance from each descriptor to the nearest in the archive.
 
-    def __init__(self, size: int) -> None:
-        self._weighted = np.empty((len(PARTS), size), np.float32)
-        self._squares = np.empty(size, np.float32)
-        self._size = 0
-
-    def add(self, features: Features) -> None:
-        weighted = _PARTS * features
-        self._weighted[:, self._size] = -2 * weighted
-        self._squares[self._size] = weighted @ features
-        self._size += 1
-
-    def novelty(self, features: Features, neighbours: int) -> NDArray[np.float64]:
-        """The mean Euclidean distance from each descriptor to the nearest in the archive."""
-        partial = features @ self._weighted[:, : self._size]
-        partial += self._squares[: self._size]
-        partial.sort()
-        nearest = partial[:, :neighbours] + (features * features @ PARTS)[:, None]
-        mean: NDArray[np.float64] = np.sqrt(nearest).sum(axis=1) / (nearest.shape[1] * 16 * 15)
-        return mean
+    Features are whole numbers whose weighted sums fit a float32, so any order sums alike.
+    """
+    # |f - a|² = |a|² - 2 f·a + |f|², of which the last does not decide what is nearest.
+    partial = archive * archive @ _PARTS - 2 * _PARTS * features @ archive.T
+    nearest = np.sort(partial)[:, :neighbours] + (features * features @ PARTS)[:, None]
+    mean: NDArray[np.float64] = np.sqrt(nearest).sum(axis=1) / (nearest.shape[1] * 16 * 15)
+    return mean

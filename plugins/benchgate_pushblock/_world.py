@@ -1,8 +1,8 @@
 """The sandbox's Python side: it checks what the kernel is given, and names what is wrong."""
 
 import os
-from collections.abc import Iterator
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from math import inf
 from numbers import Integral
 from typing import Any
@@ -69,26 +69,21 @@ class World:
         """Let each row of 294 weights choose the actions."""
         given = _batch("policies", policies, WEIGHTS, "fiu")
         ends = np.empty((len(given), kernel.END_SIZE), np.uint8)
-        chunks = iter(range(0, len(given), _CHUNK))
-        if _whole("threads", threads, least=1) == 1 or len(given) <= _CHUNK:
-            self._roll(given, ends, chunks)
+        roll, chunks = partial(self._roll, given, ends), range(0, len(given), _CHUNK)
+        if _whole("threads", threads, least=1) == 1:
+            for first in chunks:
+                roll(first)
         else:
-            from concurrent.futures import ThreadPoolExecutor
-
-            with ThreadPoolExecutor(threads - 1) as pool:
-                others = [pool.submit(self._roll, given, ends, chunks) for _ in range(threads - 1)]
-                self._roll(given, ends, chunks)
-            for other in others:
-                other.result()
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(roll, chunks))
         return EndStates(self._kernel, ends)
 
-    def _roll(self, policies: NDArray[Any], ends: NDArray[np.uint8], chunks: Iterator[int]) -> None:
-        for first in chunks:
-            rows, into = policies[first : first + _CHUNK], ends[first : first + _CHUNK]
-            is_ready = rows.dtype == np.float32 and rows.flags.c_contiguous and rows.flags.aligned
-            if not (is_ready and self._kernel.rollout(rows, into, LARGEST_WEIGHT, vectors())):
-                _require_within("policies", rows, -LARGEST_WEIGHT, LARGEST_WEIGHT, first)
-                self._kernel.rollout(np.array(rows, np.float32, order="C"), into, inf, vectors())
+    def _roll(self, policies: NDArray[Any], ends: NDArray[np.uint8], first: int) -> None:
+        rows, into = policies[first : first + _CHUNK], ends[first : first + _CHUNK]
+        is_ready = rows.dtype == np.float32 and rows.flags.c_contiguous and rows.flags.aligned
+        if not (is_ready and self._kernel.rollout(rows, into, LARGEST_WEIGHT, vectors())):
+            _require_within("policies", rows, -LARGEST_WEIGHT, LARGEST_WEIGHT, first)
+            self._kernel.rollout(np.array(rows, np.float32, order="C"), into, inf, vectors())
 
 
 def _whole(name: str, value: Any, least: int = 0) -> int:

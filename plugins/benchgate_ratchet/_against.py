@@ -69,9 +69,7 @@ def hidden_edit(metric: Metric, mains: Metric, ours: Side) -> str | None:
     if metric.better is not mains.better:
         return f"better is {metric.better} here, and {mains.better} on main"
     lacks = ours.state in (State.MISSING_SECRET, State.NO_PREVIEW)
-    if lacks and (metric.ours.secrets, metric.ours.preview) != (
-        mains.ours.secrets,
-        mains.ours.preview,
-    ):
+    ours_needs, mains_needs = ((each.ours.secrets, each.ours.preview) for each in (metric, mains))
+    if lacks and ours_needs != mains_needs:
         return f"{ours.state}, which main's row does not ask for"
     return None
