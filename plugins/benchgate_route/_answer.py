@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -49,7 +49,8 @@ def parse_answer(answer: Any) -> tuple[str, float] | None:
 def _answer(label: Any, confidence: Any) -> tuple[str, float] | None:
     if label is None:
         return None
-    return _label(label), _confidence(confidence)
+    read = _known_label if type(label) is str else _label
+    return read(label), _confidence(confidence)
 
 
 def _from_text(text: str) -> Any:
@@ -70,13 +71,18 @@ def _label(label: Any) -> str:
     return without_point(canonical(str(label)))
 
 
+_known_label = lru_cache(maxsize=4096)(_label)
+
+
 def _confidence(confidence: Any) -> float:
     number = None
     if isinstance(confidence, str):
         text = confidence.strip().replace(",", ".")
-        with suppress(ValueError):
+        try:
             number = float(text[:-1].strip() + "e-2" if text.endswith("%") else text)
-    elif isinstance(confidence, Real) and not isinstance(confidence, bool):
+        except ValueError:
+            number = None
+    elif isinstance(confidence, (float, Real)) and not isinstance(confidence, bool):
         number = float(confidence)
     if number is None or not 0 <= number <= 1 + _ROUNDING:
         raise SubjectError(f"expected a confidence from 0 to 1, not {quoted(confidence)}")

@@ -1,7 +1,7 @@
 """The suite."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
 from unicodedata import normalize
@@ -59,7 +59,7 @@ class RouteBench(Suite):
         }
         optional = {"id": ("id",), "must_pass": ("must_pass",), "group": ("group",)}
         rows = read_table(source or requests("test"), required, optional, hint=_HINT)
-        return identify(rows, partial(_case, {}))
+        return identify(rows, partial(_case, _Labels()))
 
     def input_digest(self, case: Case) -> str:
         return digest(canonical(case.input))
@@ -95,21 +95,38 @@ class RouteBench(Suite):
         return _sections.sections(card, base, settings.get("trust", DEFAULT_TRUST))
 
 
+@lru_cache(maxsize=4096)
 def _loosely(label: str) -> str:
     """Labels that differ only in how they were typed are a slip, and never two labels."""
     return " ".join(normalize("NFKC", label).casefold().rstrip(".").split())
 
 
-def _case(spellings: dict[str, tuple[str, str]], name: str, row: Row) -> Case:
-    """`spellings` holds how each label of the file was first written, and where."""
-    if not (label := without_point(row.text("label"))):
-        raise row.error(
-            "`label` is empty; give a request that is out of scope a label that says so"
-        )
-    spelling, place = spellings.setdefault(_loosely(label), (label, row.place))
-    if label != spelling:
-        raise row.error(f"the label {quoted(label)} is {quoted(spelling)} on {place}; use one")
-    text = canonical(row.required("text"))
+class _Labels:
+    """Those of one file. Each is read once, and its cases share their `values`."""
+
+    def __init__(self) -> None:
+        self._by_cell: dict[str, Mapping[str, str]] = {}
+        self._spellings: dict[str, tuple[str, str]] = {}
+
+    def values_of(self, row: Row) -> Mapping[str, str]:
+        if (cell := row.raw("label")) not in self._by_cell:
+            self._by_cell[cell] = {"label": self._label(row)}
+        return self._by_cell[cell]
+
+    def _label(self, row: Row) -> str:
+        if not (label := without_point(row.text("label"))):
+            raise row.error(
+                "`label` is empty; give a request that is out of scope a label that says so"
+            )
+        spelling, place = self._spellings.setdefault(_loosely(label), (label, row.place))
+        if label != spelling:
+            raise row.error(f"the label {quoted(label)} is {quoted(spelling)} on {place}; use one")
+        return label
+
+
+def _case(labels: _Labels, name: str, row: Row) -> Case:
+    values = labels.values_of(row)
+    label, text = values["label"], canonical(row.required("text"))
     return Case(
         name,
         row.raw("text"),
@@ -117,6 +134,11 @@ def _case(spellings: dict[str, tuple[str, str]], name: str, row: Row) -> Case:
         group=row.group,
         must_pass=row.flag("must_pass"),
         digest=digest(text, label),
-        values={"label": label},
-        tags=row.tags("label"),
+        values=values,
+        tags=_shared(tuple(row.tags("label").items())),
     )
+
+
+@lru_cache(maxsize=4096)
+def _shared(tags: tuple[tuple[str, str], ...]) -> Mapping[str, str]:
+    return dict(tags)
