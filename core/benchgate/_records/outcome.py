@@ -51,6 +51,7 @@ class Usage:
     output_tokens: int
     model: str | None = None
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
 
     def __attrs_post_init__(self) -> None:
         counts = (self.input_tokens, self.output_tokens, self.cached_tokens)

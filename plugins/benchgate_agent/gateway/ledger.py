@@ -5,8 +5,8 @@ from typing import Any
 from attrs import define, field
 
 from benchgate import Usage
+from benchgate_builtin.models.replies import words_of
 
-from .replies import words_of
 from .server import ModelServer
 
 _BYTES_A_TOKEN = 4

@@ -13,9 +13,9 @@ from aiohttp import web
 
 from benchgate import unique_keys
 from benchgate.text import one_line
+from benchgate_builtin.models.replies import Heard
 
 from .ledger import Ledger
-from .replies import Heard
 from .vetting import ROUTES, objection_to
 
 _LARGEST_BODY = 2**26

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from benchgate import Case, Executor, Job
+from benchgate_builtin.process import EventLoop
 from benchgate_builtin.runs.scoring.job import RunJob
 from benchgate_builtin.runs.scoring.timers import Timer, alarm
-from benchgate_builtin.subjects import EventLoop, Function
+from benchgate_builtin.subjects import Function
 
 from ._interleaved import Interleaver, several_at_once
 from ._queue import CaseQueue, Results

@@ -13,14 +13,14 @@ from typing import Any
 from attrs import evolve
 
 from benchgate import BadInput, Case, FatalError, Reply, Result, Status, SubjectError, explain
-from benchgate_builtin.process import GRACE
+from benchgate_builtin.process import GRACE, EventLoop
 from benchgate_builtin.runs.scoring.asking import STOPS
 from benchgate_builtin.runs.scoring.calls import Question, Response
 from benchgate_builtin.runs.scoring.job import RunJob
 from benchgate_builtin.runs.scoring.open_job import kept_of
 from benchgate_builtin.runs.scoring.spending import Spending
 from benchgate_builtin.runs.scoring.subjects import Subjects, open_judges
-from benchgate_builtin.subjects import EventLoop, Function
+from benchgate_builtin.subjects import Function
 
 from . import _messages as said
 from ._hosts import Host, Hosts, scorers_failure

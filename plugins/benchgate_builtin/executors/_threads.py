@@ -8,8 +8,7 @@ from functools import partial
 from queue import SimpleQueue
 
 from benchgate import Result
-from benchgate_builtin.process import CANCELLED, Cancellation
-from benchgate_builtin.subjects import next_in
+from benchgate_builtin.process import CANCELLED, Cancellation, next_in
 
 from ._queue import CaseQueue, Results
 

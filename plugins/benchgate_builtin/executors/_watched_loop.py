@@ -11,7 +11,7 @@ from collections.abc import Awaitable
 from typing import Any, NoReturn
 
 from benchgate import SubjectError
-from benchgate_builtin.subjects import EventLoop
+from benchgate_builtin.process import EventLoop
 
 _LOOK_EVERY = 0.02
 # A look that comes this late was held up by code that kept the interpreter's lock.

@@ -2,6 +2,7 @@
 
 from ._child import CANCELLED, Cancellation, Child, TimedOut
 from ._family import Family
+from ._loop import EventLoop, next_in
 from ._relay import relay
 from ._start import GRACE, child_of, split_command
 from ._trees import IS_POSIX
@@ -12,9 +13,11 @@ __all__ = [
     "IS_POSIX",
     "Cancellation",
     "Child",
+    "EventLoop",
     "Family",
     "TimedOut",
     "child_of",
+    "next_in",
     "relay",
     "split_command",
 ]

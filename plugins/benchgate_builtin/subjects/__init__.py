@@ -9,14 +9,12 @@ from benchgate import Lazy, hookimpl
 if TYPE_CHECKING:
     from ._function import Function
     from ._kinds import External, Model, StoredAnswers
-    from ._loop import EventLoop, next_in
     from ._modules import module_specs, source_at
     from ._programs import Command
     from ._python import Python, PythonName
 
 __all__ = [
     "Command",
-    "EventLoop",
     "External",
     "Function",
     "Model",
@@ -24,7 +22,6 @@ __all__ = [
     "PythonName",
     "StoredAnswers",
     "module_specs",
-    "next_in",
     "source_at",
 ]
 __getattr__, _, _ = lazy_loader.attach(
@@ -32,7 +29,6 @@ __getattr__, _, _ = lazy_loader.attach(
     submod_attrs={
         "_function": ["Function"],
         "_kinds": ["External", "Model", "StoredAnswers"],
-        "_loop": ["EventLoop", "next_in"],
         "_modules": ["module_specs", "source_at"],
         "_programs": ["Command"],
         "_python": ["Python", "PythonName"],

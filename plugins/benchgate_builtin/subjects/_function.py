@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from benchgate import Case, Reply, Subject
-
-from ._loop import EventLoop
+from benchgate_builtin.process import EventLoop
 
 
 class Function(Subject):

@@ -10,7 +10,8 @@ from typing import Self
 from attrs import evolve, field, frozen
 
 from benchgate import Job, Reply, Subject, blamed_on
-from benchgate_builtin.subjects import EventLoop, Function, StoredAnswers
+from benchgate_builtin.process import EventLoop
+from benchgate_builtin.subjects import Function, StoredAnswers
 
 from .calls import Question, Response, StandIn, relayed_timings
 

@@ -14,13 +14,13 @@ import aiohttp
 from attrs import frozen
 
 from benchgate import SubjectError, Usage, explain
+from benchgate_builtin.models.failures import Failure
+from benchgate_builtin.models.usage import usage_in
 
-from ._failures import Failure
 from ._one_loop import one_loop
 from ._options import Options
 from ._retries import is_passing, pause
 from ._server import Server
-from ._usage import usage_in
 
 _LONGEST_HEADER = 2**16
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .._loop import EventLoop
+from benchgate_builtin.process import EventLoop
 
 _lock = threading.Lock()
 # By process, since a fork keeps no thread.

@@ -15,12 +15,12 @@ from benchgate import (
     Usage,
     digest,
 )
+from benchgate_builtin.models.usage import usage_in
 
 from .._kinds import Model
 from ._answers import value_of
 from ._options import Options, parsed
 from ._requests import Requests
-from ._usage import usage_in
 
 
 class OpenAI(Model):

@@ -5,7 +5,8 @@ from itertools import islice
 from typing import Any
 
 from benchgate import BadInput, Usage
-from benchgate_builtin.subjects.openai import usage_in
+
+from .usage import usage_in
 
 
 class Heard:
@@ -50,6 +51,16 @@ class Heard:
     @property
     def text(self) -> str:
         return "".join(self._parts)
+
+    @property
+    def model(self) -> str | None:
+        """The one that answered, or else the one that was asked for."""
+        return str(self._model) if self._model else None
+
+    @property
+    def cost(self) -> float | None:
+        """What the server says that it charges, if it does."""
+        return None
 
     @property
     def usage(self) -> Usage | None:
