@@ -156,10 +156,16 @@ def _as_defined(setting: Any) -> Any:
     return digest(setting.read_bytes()) if setting.is_file() else setting.name
 
 
-def _contents_of(folder: Path) -> dict[str, str]:
+def _contents_of(folder: Path, within: tuple[Path, ...] = ()) -> dict[str, str]:
+    """Links are followed, but for one that leads back to a folder `within` which this lies."""
     contents = {}
-    for file in filter(Path.is_file, folder.rglob("*")):
-        name = file.relative_to(folder)
-        if BY_PRODUCTS.isdisjoint(name.parts):
-            contents[name.as_posix()] = digest(file.read_bytes())
+    within = (*within, folder.resolve())
+    for entry in folder.iterdir():
+        if entry.name in BY_PRODUCTS:
+            continue
+        if entry.is_file():
+            contents[entry.name] = digest(entry.read_bytes())
+        elif entry.is_dir() and entry.resolve() not in within:
+            inner = _contents_of(entry, within)
+            contents |= {f"{entry.name}/{name}": content for name, content in inner.items()}
     return contents

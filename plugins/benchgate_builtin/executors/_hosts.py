@@ -33,6 +33,8 @@ class Hosts:
 
     def __init__(self, job: RunJob, cases: Sequence[Case]) -> None:
         self.job = job
+        if any(each.spec.target.startswith("__main__:") for each in job.suite.graders().values()):
+            raise CannotShip("a scorer in the running script cannot go to another process")
         # A Python subject runs in its own copy of the project. Otherwise only the scorer is there.
         self.spec = Spec("", Path(), job.timeout)
         if job.is_imported and isinstance(job.subject, Spec):

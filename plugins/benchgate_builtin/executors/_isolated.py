@@ -9,7 +9,7 @@ from benchgate import BadInput, Case, Executor, Job, Result, Status, SubjectErro
 from benchgate_builtin.process import GRACE
 from benchgate_builtin.runs.scoring.batches import FAILED_BATCH, failure_of
 from benchgate_builtin.runs.scoring.job import RunJob
-from benchgate_builtin.subjects import External, Function
+from benchgate_builtin.subjects import External
 
 from ._hosts import Host, Hosts
 from ._inline import in_this_process
@@ -39,7 +39,7 @@ def _results(job: RunJob, queue: CaseQueue) -> Results:
         else:
             yield from _in_hosts(Hosts(job, queue.cases), queue)
     except CannotShip:
-        if issubclass(job.kind, Function):
+        if job.can_batch:
             raise
         # As with a suite that is defined within a function. None of the subject's code runs here.
         yield from in_this_process(job, queue)

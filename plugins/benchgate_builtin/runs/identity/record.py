@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any, Self
 
 from attrs import define, field
@@ -66,7 +67,9 @@ class Identity:
     def scorer_files(self) -> dict[str, str]:
         """The digest of each file that the scorer names or has read, and that nothing writes."""
         files = {**self.named.get(SCORER, {}), **self.touched.get(SCORER, {})}
-        return {name: files[name] for name in sorted(files.keys() - self.touched[OUTPUT].keys())}
+        outputs = [PurePath(name) for name in self.touched[OUTPUT]]
+        written = {str(place) for file in outputs for place in (file, *file.parents)}
+        return {name: files[name] for name in sorted(files.keys() - written)}
 
     @property
     def torn(self) -> list[str]:

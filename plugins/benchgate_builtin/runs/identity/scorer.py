@@ -19,7 +19,12 @@ from .subject import entry_files, files_of
 _WRITES = re.compile(
     r"open\(.*'[wax]b?\+?'.*\)$|\.write_(text|bytes)\(.*\)$|FileHandler\(|basicConfig\("
 )
-_LISTS_A_FOLDER = {"glob", "iglob", "rglob", "iterdir", "listdir", "scandir", "walk"}
+# These tell what a folder holds, with no file opened.
+_LISTS_A_FOLDER = {
+    *("glob", "iglob", "rglob", "iterdir", "listdir", "scandir", "walk"),
+    *("exists", "isfile", "is_file", "isdir", "is_dir"),
+}
+_PATH = re.compile(r"((\.\.?/)*\.?|/(?!proc/|sys/))\w[\w .*/-]{0,200}")
 # A condition must be equal in both runs, so it leaves out what may be the scorer's own output.
 # `files` has these too, and the run drops those that it sees written.
 _MAY_BE_OUTPUT = re.compile(r"cache|(?<![a-z])logs?(?![a-z])", re.IGNORECASE)
@@ -70,14 +75,16 @@ class ScorerSources:
         excerpt = Excerpt(file, qualified_name.partition(".")[0])
         nodes = [(path, node) for path, each in excerpt.statements for node in _reading(each)]
         lists_folders = any(_called(node) in _LISTS_A_FOLDER for _, node in nodes)
+        written = {name for _, each in excerpt.statements for name in _names_written(each)}
         reads: dict[str, str] = {}
         for path, node in nodes:
             folders = [path.parent, self._root]
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                reads |= _usual_names_in(node.value, folders)
+            text = node.value if isinstance(node, ast.Constant) else None
+            if isinstance(text, str) and text not in written:
+                reads |= _usual_names_in(text, folders)
             if name := _path_in(node):
                 for folder in folders:
-                    self._note(folder / name, lists_folders)
+                    self._note(folder / name, lists_folders and not name.startswith("/"))
         return {"the suite's code": excerpt.digest, "what the suite reads": reads}
 
     def _note(self, path: Path, lists_folders: bool) -> None:
@@ -104,11 +111,21 @@ def _usual_names_in(text: str, folders: list[Path]) -> dict[str, str]:
 def _reading(node: ast.AST) -> Iterator[ast.AST]:
     """All within it, but for `cases`, whose digests cover what that reads, and for writes."""
     is_cases = isinstance(node, ast.FunctionDef) and node.name == "cases"
-    is_a_write = isinstance(node, ast.Call) and _WRITES.search(ast.unparse(node))
-    if not is_cases and not is_a_write:
+    if not is_cases and not _is_a_write(node):
         yield node
         for child in ast.iter_child_nodes(node):
             yield from _reading(child)
+
+
+def _is_a_write(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and bool(_WRITES.search(ast.unparse(node)))
+
+
+def _names_written(statement: ast.AST) -> Iterator[str]:
+    """What it opens for writing by name, such as a cache of its own."""
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Call) and _called(node) == "open" and _is_a_write(node):
+            yield from map(_path_in, node.args[:1])
 
 
 def _called(node: ast.AST) -> str | None:
@@ -118,11 +135,12 @@ def _called(node: ast.AST) -> str | None:
 
 
 def _path_in(node: ast.AST) -> str:
-    """The relative path that a text spells, or `a / "b" / "c"` or `join(a, "b", "c")`. Or none."""
+    """The path that a text spells, or `a / "b" / "c"` or `join(a, "b", "c")`. Or none."""
     match node:
         case ast.Constant(str(text)):
-            is_a_name = re.fullmatch(r"(\.\.?/)*\.?\w[\w .*/-]{0,200}", text)
-            return text if is_a_name else ""
+            # SQLite takes a URI too.
+            name = text.removeprefix("file:").partition("?")[0] if "file:" in text else text
+            return name if _PATH.fullmatch(name) else ""
         case ast.BinOp(left, ast.Div(), right):
             parts = [left, right]
         case ast.Call(args=parts) if _called(node) in ("Path", "join", "joinpath"):

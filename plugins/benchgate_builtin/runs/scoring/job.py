@@ -9,6 +9,7 @@ from benchgate import BadInput, Job, Spec, Subject
 from benchgate_builtin.git import Redirect
 from benchgate_builtin.subjects import Function, Python
 
+from ..identity.local import local_file
 from .calls import StandIn
 from .isolated_imports import IsolatedPython
 from .monitor import Watch
@@ -62,7 +63,8 @@ class RunJob(Job):
 
         A callable lives in this process, and a suite that keeps time does that by itself.
         """
-        is_a_callable = self.kind is Function
+        is_scored_by_us = not (local_file(type(self.suite)) or self.has_python_graders)
+        is_a_callable = self.kind is Function and (self.can_batch or is_scored_by_us)
         return "inline" if is_a_callable or self.suite.keeps_time else "process"
 
     def open_subject(self) -> Subject:

@@ -13,7 +13,7 @@ from helpers import PYTHON, commit, write
 from questions import gate, questions, yes_or_no
 
 SCORER = """
-import logging, os, subprocess
+import logging, os, sqlite3, subprocess
 from pathlib import Path
 KEY = True
 {on_import}
@@ -170,3 +170,72 @@ def test_a_pull_request_may_add_a_case_with_a_file_that_mains_clone_lacks(cli):
     questions(rows[0]), gate("app:answer", "run = { scorer = 'scorer.py:same' }"), commit()
     questions(*rows), write("b.key", "yes")
     assert cli("gate").code == 0
+
+
+@pytest.mark.parametrize(
+    ("changed", "code"),
+    [
+        ("ref.db", {"on_import": "KEY = sqlite3.connect('file:ref.db?mode=ro', uri=True)"}),
+        ("accepted/yes", {"on_call": "os.path.exists(f'accepted/{answer}')"}),
+    ],
+)
+def test_what_a_scorer_never_opens_in_python_counts_too(changed, code):
+    write("ref.db", "")
+    write("accepted/no", "")
+    scorer(**code)
+    assert verdict_after(lambda: None)
+    assert verdict_after(lambda: write(changed, "x")).verdict == "refused"
+
+
+def test_a_file_that_a_scorer_names_outside_the_project_counts(tmp_path_factory):
+    gold = tmp_path_factory.mktemp("elsewhere") / "gold"
+    gold.write_text("yes")
+    scorer(on_call=f"open({gold.as_posix()!r}).close()")
+    assert verdict_after(lambda: gold.write_text("no")).verdict == "refused"
+
+
+def test_a_scorers_own_cache_does_not_count():
+    scorer(on_call="os.path.exists('c.json') and open('c.json'); open('c.json', 'w').write('1')")
+    assert verdict_after(lambda: None)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_a_folder_setting_counts_what_its_links_lead_to():
+    @frozen
+    class Golden(Suite):
+        name = "golden"
+        gold: Path = Path("gold")
+
+        def cases(self, source): ...
+
+        def score(self, case, subject): ...
+
+    write("data/key", "yes")
+    Path("gold").mkdir()
+    Path("gold/v1").symlink_to("../data")
+    Path("data/back").symlink_to("../gold")
+    before = Golden().definition()
+    write("data/key", "no")
+    assert Golden().definition() != before
+
+
+def test_a_scorer_that_ends_its_process_costs_a_built_in_subject_one_case():
+    suite = """
+import os, benchgate
+class Ends(benchgate.Suite):
+    name, baselines = "ends", {"echo": lambda text: text}
+    def cases(self, source):
+        return [benchgate.Case(text, text) for text in "abc"]
+    def score(self, case, subject):
+        return os._exit(0) if subject(case.input).value == "b" else benchgate.Result(True)
+"""
+    kind = benchgate.import_file(write("ends.py", suite)).Ends
+    card = benchgate.run(kind, "echo")
+    assert [outcome.status for outcome in card.outcomes] == ["passed", "error", "passed"]
+
+
+def test_a_scorer_in_the_running_script_can_score_a_command(monkeypatch):
+    monkeypatch.setattr("__main__.same", lambda answer, expected: True, raising=False)
+    settings = {"scorer": "__main__:same"}
+    card = benchgate.run("answer-bench", f"cmd:{PYTHON} -c 1", yes_or_no(), settings=settings)
+    assert card.passed == len(card.outcomes)
