@@ -195,7 +195,9 @@ def test_a_file_that_a_scorer_names_outside_the_project_counts(tmp_path_factory)
 
 
 def test_a_scorers_own_cache_does_not_count():
-    scorer(on_call="os.path.exists('c.json') and open('c.json'); open('c.json', 'w').write('1')")
+    scorer(
+        on_call="os.path.exists('c.json') and open('c.json').close(); open('c.json', 'w').close()"
+    )
     assert verdict_after(lambda: None)
 
 
