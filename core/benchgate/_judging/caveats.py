@@ -9,9 +9,11 @@ from .._hooks.rule import Rule, Trial
 from .._records.change import RELABELLED
 from .._records.costs import known_costs
 from .._records.measures import MONEY
+from .._records.prices import Prices
 from .._records.scale import PASSES
 from .._records.scorecard import Scorecard
-from ..text import count, some
+from .._records.verdict import Answer, Check
+from ..text import count, percent, some
 from ..units import total
 
 _MUCH_DEARER = 2
@@ -67,10 +69,48 @@ def unjudged_costs(trial: Trial, rules: Iterable[Rule]) -> Iterator[str]:
             return
 
 
+def cost_caveats(
+    trial: Trial, rules: Iterable[Rule], checks: Iterable[Check], prices: Prices
+) -> Iterator[str]:
+    """What a rule of cost that passed could not see, and what may have kept one from passing."""
+    costs = {rule.spec: rule.cost for rule in rules if isinstance(rule, CostRule)}
+    answers = {(costs[check.rule], check.verdict) for check in checks if check.rule in costs}
+    hosts = trial.card.origin.hosts_beyond(trial.baseline.origin)
+    if hosts and any(answer is Answer.PASS for _, answer in answers):
+        yield (
+            f"The challenger reached {some(hosts, 10)}, which the baseline did not. "
+            "Whatever it spent there is not on the bill."
+        )
+    if answers & {(MONEY, Answer.FAIL), (MONEY, Answer.INCONCLUSIVE)}:
+        yield from _prompt_cache(trial, prices)
+
+
+def _prompt_cache(trial: Trial, prices: Prices) -> Iterator[str]:
+    cards = (trial.card, trial.baseline)
+    used = [prices.of_model(model) for card in cards for model in card.models]
+    if used and all(price and price.cached_input == price.input for price in used):
+        return
+    usages = [list(card.counted_outcomes.column("usage")) for card in cards]
+    cached = [[usage.cached_tokens if usage else 0 for usage in side] for side in usages]
+    sent = [sum(usage.input_tokens for usage in side if usage) for side in usages]
+    if cached[0] == cached[1] or not all(sent):
+        return
+    ours, theirs = (percent(sum(part) / whole) for part, whole in zip(cached, sent, strict=True))
+    yield (
+        f"The provider's prompt cache made a difference: it served {ours} of the challenger's "
+        f"input and {theirs} of the baseline's, and not alike on each case. To leave that out, "
+        "price `cached_input` as `input` under [prices]."
+    )
+
+
 def _replays(trial: Trial) -> Iterator[str]:
     parts = []
     for side, card in trial.sides.items():
-        replayed = {"answer": card.origin.replayed, "grade": card.origin.replayed_grades}
+        replayed = {
+            "answer": card.origin.replayed,
+            "call": card.origin.replayed_calls,
+            "grade": card.origin.replayed_grades,
+        }
         if found := [count(number, noun) for noun, number in replayed.items() if number]:
             parts.append(f"{' and '.join(found)} for the {side}")
     if parts:

@@ -20,7 +20,7 @@ from .._records.sections import Section
 from .._records.verdict import Answer, Check, Verdict
 from ..stats import ALPHA, z_for
 from ..text import quoted
-from .caveats import caveats, unjudged_costs
+from .caveats import caveats, cost_caveats, unjudged_costs
 from .checks import can_pair, certain_failures, checks_of, prefixed
 from .everyday import DefaultPolicy, change_notes, default_notes
 from .metrics import repeats_table
@@ -52,12 +52,14 @@ def judge(
     """
     waivers = waivers or {}
     by = (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
-    priced = Prices.of(prices).applied_to
-    card = priced(card)
+    prices = Prices.of(prices)
+    if base is None:
+        card = prices.applied_to(card)
+    else:
+        card, base = prices.applied_to_pair(card, base)
     cards = [card]
     try:
         if base is not None:
-            base = priced(base)
             cards.append(base)
             require_same_suite(card, base)
             require_two_runs(card, base)
@@ -77,13 +79,13 @@ def judge(
             by=by,
             z=z_for(ALPHA / candidates),
         )
-        return _verdict(policy, default, trial)
+        return _verdict(policy, default, trial, prices)
     except Refused as refusal:
         refused = Check.of("comparable", Answer.REFUSED, refusal.finding, refusal.advice)
         return Verdict((refused,), card, base, counts_only=counts_only)
 
 
-def _verdict(policy: Policy, default: DefaultPolicy, whole: Trial) -> Verdict:
+def _verdict(policy: Policy, default: DefaultPolicy, whole: Trial, prices: Prices) -> Verdict:
     """Leave out what is waived, and give the verdict of the worst view of the rest."""
     trial = _with_waivers(policy, whole, default.waived) if whole.waivers else whole
     view, checks = _worst_view(policy, views_of(trial))
@@ -100,7 +102,10 @@ def _verdict(policy: Policy, default: DefaultPolicy, whole: Trial) -> Verdict:
         comparison = None if default.measures.has_passes is False else shown.pair()
         leads = tuple(shown.lead(scale) for scale in policy.scales if scale is not PASSES)
         verdict = evolve(verdict, comparison=comparison, leads=leads)
-    return evolve(verdict, notes=_notes(policy, default, shown, verdict, is_paired))
+    notes = _notes(policy, default, shown, verdict, is_paired)
+    if is_paired:
+        notes += tuple(cost_caveats(shown, policy.rules, checks, prices))
+    return evolve(verdict, notes=notes)
 
 
 def _notes(

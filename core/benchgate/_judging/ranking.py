@@ -66,7 +66,7 @@ def rank(
     ]
     if not is_judged:
         return Ranking(tuple(systems), scale, cost)
-    terms |= {"rules": rules, "candidates": len(systems)}
+    terms |= {"rules": rules, "prices": prices, "candidates": len(systems)}
     systems = [evolve(system, verdict=judge(system.card, base, **terms)) for system in systems]
     winner = _winner([system for system in systems if system.verdict], cost, prefer_cost)
     notes = _shared_notes(systems)

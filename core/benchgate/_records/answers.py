@@ -85,7 +85,8 @@ def save_answers(card: "Scorecard", path: Path) -> None:
             costs = {name: cost for name, cost in outcome.costs.items() if name != "judge_tokens"}
             row = {"answers": VERSION, "run": card.origin.run, "id": outcome.id}
             row |= {"repeat": outcome.repeat, "output": exchange.output}
-            rest = {**asdict(exchange), "usage": outcome.usage, "costs": costs}
+            usage = outcome.usage.as_stored() if outcome.usage else None
+            rest = {**asdict(exchange), "usage": usage, "costs": costs}
             rest["seconds"] = outcome.seconds
             yield row | {key: value for key, value in rest.items() if value not in (None, "", {})}
 

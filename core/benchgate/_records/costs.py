@@ -61,8 +61,12 @@ def known_costs(card: Scorecard, name: str) -> list[float]:
 
 def _advice(card: Scorecard, lacking: list[Outcome], name: str) -> str:
     if name == MONEY and any(_tokens(o.usage) for o in lacking):
-        if models := sorted({u.model for o in lacking for u in o.usage_by_model if u.model}):
-            return f"Give {some([quoted(model) for model in models])} a price, under [prices]."
+        usages = [usage for o in lacking for usage in o.usage_by_model if usage.model]
+        if models := sorted({quoted(usage.model) for usage in usages}):
+            advice = f"Give {some(models)} a price, under [prices]."
+            if writers := sorted({quoted(u.model) for u in usages if u.cache_write_tokens}):
+                advice += f" For the cache writes of {some(writers)}, add the key `cache_write`."
+            return advice
         return "Its usage names no model, so no price applies: give `Usage` one."
     if all(outcome.status is Status.ERROR for outcome in lacking):
         how = ", with --retry-errors" if card.origin.fingerprint else ""

@@ -36,6 +36,8 @@ class Provenance(TypedDict, total=False):
     lacks_conditions: bool
     replayed: int
     replayed_grades: int
+    replayed_calls: int
+    hosts: list[str]
     notes: list[str]
     cases: dict[str, Any]
     answers: str
@@ -87,9 +89,12 @@ class Origin:
     fingerprint: Mapping[str, str] | None
     # How many outcomes it took over from an earlier part of the run.
     reused: int | None
-    # How many of the subject's answers, and of their grades, came from a cache.
+    # How many of the subject's answers, of their grades, and of its calls came from a cache.
     replayed: int
     replayed_grades: int
+    replayed_calls: int
+    # Each `host:port` that a metered Python subject reached, other than the gateway.
+    hosts: tuple[str, ...] | None
     # How many cases the subject was given at a time, if it took lists.
     batch: int | None
     # Whether the card lists every case that was to run, and not just those that did.
@@ -112,6 +117,7 @@ class Origin:
             return value if type(value) is kind else None
 
         run = provenance.get("run")
+        hosts = entry("hosts", list)
         return cls(
             run=None if run is None else str(run),
             commit=entry("commit", str),
@@ -127,6 +133,8 @@ class Origin:
             reused=entry("reused", int),
             replayed=entry("replayed", int) or 0,
             replayed_grades=entry("replayed_grades", int) or 0,
+            replayed_calls=entry("replayed_calls", int) or 0,
+            hosts=None if hosts is None else tuple(map(str, hosts)),
             batch=entry("batch", int),
             is_planned=bool(provenance.get("planned", "time" in provenance)),
             notes=tuple(map(str, entry("notes", list) or ())),
@@ -134,6 +142,10 @@ class Origin:
             score_is=entry("score_is", str),
             doubts=entry("doubts", dict) or {},
         )
+
+    def hosts_beyond(self, other: "Origin") -> list[str]:
+        """The hosts that this run reached, and that the other is not known to have."""
+        return sorted(set(self.hosts or ()) - set(other.hosts or ()))
 
     def require_no_doubt(self, column: str) -> None:
         if column in self.doubts:

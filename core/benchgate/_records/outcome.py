@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import Any, NoReturn
 
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 
 from .._errors import BadInput
 
@@ -43,7 +43,8 @@ NOTHING: Mapping[str, Any] = _Nothing()
 class Usage:
     """The tokens that a subject spent, and the model that it spent them on.
 
-    `cached_tokens` are those of `input_tokens` that the server had cached.
+    Among `input_tokens`, `cached_tokens` were read from the server's prompt cache, and
+    `cache_write_tokens` were written to it. Reasoning is among `output_tokens`.
     Raises `BadInput` for a count that cannot be.
     """
 
@@ -54,11 +55,25 @@ class Usage:
     cache_write_tokens: int = 0
 
     def __attrs_post_init__(self) -> None:
-        counts = (self.input_tokens, self.output_tokens, self.cached_tokens)
+        counts = (
+            self.input_tokens,
+            self.output_tokens,
+            self.cached_tokens,
+            self.cache_write_tokens,
+        )
         if not all(type(n) is int and n >= 0 for n in counts):
             raise BadInput("token counts must be whole numbers, 0 or more")
-        if self.cached_tokens > self.input_tokens:
-            raise BadInput("the cached tokens are among the input tokens, and cannot be more")
+        if self.cached_tokens + self.cache_write_tokens > self.input_tokens:
+            raise BadInput(
+                "the cached tokens and cache writes are among the input tokens, and cannot be more"
+            )
+
+    def as_stored(self) -> dict[str, Any]:
+        """The fields as files have them, which is without `cache_write_tokens` if that is 0."""
+        stored = asdict(self)
+        if not self.cache_write_tokens:
+            del stored["cache_write_tokens"]
+        return stored
 
     @staticmethod
     def total(parts: Iterable["Usage"]) -> "Usage":
@@ -70,6 +85,7 @@ class Usage:
             output_tokens=sum(part.output_tokens for part in listed),
             model=", ".join(models) or None,
             cached_tokens=sum(part.cached_tokens for part in listed),
+            cache_write_tokens=sum(part.cache_write_tokens for part in listed),
         )
 
 

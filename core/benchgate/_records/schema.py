@@ -61,7 +61,7 @@ def columns_from(rows: list[Row]) -> dict[str, list[Any]]:
 def _stored_usage(usage: Usage | None) -> dict[str, Any] | None:
     if usage is None:
         return None
-    stored = attrs.asdict(usage)
+    stored = usage.as_stored()
     if not usage.cached_tokens:
         del stored["cached_tokens"]
     return stored

@@ -20,6 +20,7 @@ from benchgate_builtin.git import (
 )
 
 from ._config import Config, Gate, read_config
+from ._prices import PolicyPrices
 
 policy_option = click.option(
     "--policy-from",
@@ -86,20 +87,34 @@ class Project:
 
     @property
     def prices(self) -> Prices:
-        """Under a policy, the change may price only a model that the policy does not."""
-        in_force, own = self.config.prices, self.own.prices if self.own else {}
-        added = {model: price for model, price in own.items() if not in_force.of_model(model)}
-        return Prices({**added, **in_force})
+        """Under a policy, the change may add a price or raise one, and never lower it."""
+        if self.own is None:
+            return self.config.prices
+        return PolicyPrices(self.config.prices, self.own.prices)
 
     def price_notes(self, cards: Iterable[Scorecard | None]) -> Iterator[str]:
-        """A note on each model of these cards that the change prices otherwise than the policy."""
+        """A note on each model of these cards that the change prices otherwise than the policy.
+
+        The challenger's card comes first.
+        """
         if self.own is None:
             return
-        for model in sorted({model for card in cards if card for model in card.models}):
+        ours, *others = ({*card.models} if card else set() for card in cards)
+        of_base: set[str] = set().union(*others)
+        for model in sorted(ours | of_base):
             pinned, own = self.config.prices.of_model(model), self.own.prices.of_model(model)
-            if own and not pinned:
+            if own is None or own == pinned:
+                continue
+            higher = self.prices.of_model(model)
+            if pinned is None and model in ours:
                 yield f"{self.ref} has no price for {model}, so the change's own is used: {own}."
-            elif own and own != pinned:
+            elif pinned is None:
+                yield f"Only the baseline uses {model}, so its price must come from {self.ref}."
+            elif model not in of_base and higher != pinned:
+                yield f"The change raises the price of {model}, and the higher counts: {higher}."
+            elif pinned.cache_write is None and own.cache_write is not None and model in ours:
+                yield f"The price of {model} is that of {self.ref}, with the change's cache_write."
+            else:
                 yield f"The price of {model} is that of {self.ref}. The change's has no effect."
 
     def differences(self, part: str) -> tuple[str, ...]:

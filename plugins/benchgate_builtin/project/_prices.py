@@ -1,10 +1,65 @@
-"""`[prices]`: the nearest configuration's, or a policy's with what the change may add."""
+"""`[prices]`: the nearest configuration's, or a policy's with what the change may add or raise."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from attrs import evolve
+
 from benchgate import BadInput, Prices, Scorecard, blamed_on, config_in, find_config
+from benchgate._records.prices import Price
+
+
+class PolicyPrices(Prices):
+    """For each kind of token, the higher of the policy's price and the change's `own`.
+
+    A higher price for the baseline would help the change. So in a verdict, a model that the
+    baseline uses keeps the policy's price, on both sides.
+    """
+
+    def __init__(self, pinned: Prices, own: Prices) -> None:
+        super().__init__()
+        self._pinned = pinned
+        for model, price in {**own, **pinned}.items():
+            theirs, ours = pinned.of_model(model), own.of_model(model)
+            self[model] = _higher(theirs, ours) if theirs and ours else price
+
+    def applied_to_pair(self, card: Scorecard, base: Scorecard) -> tuple[Scorecard, Scorecard]:
+        ours, theirs = Prices(), Prices(self._pinned)
+        of_base = _models_of(base)
+        for model in _models_of(card):
+            if (price := self.of_model(model)) is None:
+                continue
+            if model in of_base:
+                pinned = self._pinned.of_model(model) or price
+                if pinned.cache_write is None:
+                    pinned = evolve(pinned, cache_write=price.cache_write)
+                price = theirs[model] = pinned
+            ours[model] = price
+        # The change may fill a gap in the baseline's bill, and may not add to one that is whole.
+        by_policy = self._pinned.applied_to(base)
+        is_whole = None not in by_policy.recorded("costs", "cost")
+        return ours.applied_to(card), by_policy if is_whole else theirs.applied_to(base)
+
+
+def _models_of(card: Scorecard) -> set[str]:
+    if "judge_tokens" not in card.cost_names:
+        return set(card.models)
+    graders = (usage.model for outcome in card.outcomes for usage in outcome.judge_usage)
+    return {*card.models, *filter(None, graders)}
+
+
+def _higher(pinned: Price, own: Price) -> Price:
+    cache_write = pinned.cache_write
+    if own.cache_write is not None:
+        # Where the policy has no price for a write, it is at least that of any other input.
+        cache_write = max(own.cache_write, pinned.input if cache_write is None else cache_write)
+    return Price(
+        max(pinned.input, own.input),
+        max(pinned.cached_input, own.cached_input),
+        max(pinned.output, own.output),
+        cache_write,
+    )
 
 
 def prices_for(cards: Iterable[Scorecard]) -> Prices:

@@ -23,7 +23,6 @@ from .foreign import (
     text,
     unaccounted,
     unfinished,
-    usage_of,
     zoned,
 )
 
@@ -118,18 +117,27 @@ def _outcomes(
         found.sort(key=lambda each: (_ORDER.index(each.status), -each.scores.get("score", 0)))
         content, values = digest(contents[task]), {"content": parts({"its files": contents[task]})}
         for repeat, attempt in enumerate(found):
-            yield evolve(attempt, repeat=repeat, digest=content, values=values)
+            yield evolve(
+                attempt, repeat=repeat, digest=content, values={**values, **attempt.values}
+            )
 
 
 def _attempt(trial: Trial, reward: str, grades: Grades) -> Outcome:
     score = number(trial.task, trial.rewards.get(reward))
     status, detail = _status(trial, score, grades)
-    spent = trial.result["agent_result"]
-    counts = (spent[f"n_{kind}_tokens"] for kind in ("input", "output", "cache"))
-    usage = usage_of(trial.config["agent"].get("model_name"), *counts)
-    costs = {"cost": spent["cost_usd"], "seconds": _seconds(trial.result.get("agent_execution"))}
-    numbers = grades.numbers(score, trial.rewards | costs)
-    return Outcome(text(trial.task), status, detail=detail, usage=usage, **numbers)
+    bill = trial.bill
+    numbers = grades.numbers(score, trial.rewards | {"cost": bill.cost, "seconds": _time(trial)})
+    return Outcome(
+        text(trial.task), status, detail=detail, values=bill.values, usage=bill.usage, **numbers
+    )
+
+
+def _time(trial: Trial) -> float | None:
+    """The agent's, in the trial or else in all of its steps."""
+    if phase := trial.result.get("agent_execution"):
+        return _seconds(phase)
+    steps = [_seconds(step.get("agent_execution")) for step in trial.result["step_results"]]
+    return sum(filter(None, steps)) if steps and None not in steps else None
 
 
 def _seconds(phase: Any) -> float | None:

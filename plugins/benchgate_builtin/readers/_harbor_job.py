@@ -3,16 +3,17 @@
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
-from attrs import frozen
+from attrs import field, frozen
 
 from benchgate import BadInput, Source
 from benchgate.text import quoted
 
+from ._bills import Bill, usage_of
 from .foreign import document, parsed, require_version
 
 _NEWEST_LOCK = 3
 _NO_DATASET = "adhoc"
-_SPENT = ("n_input_tokens", "n_cache_tokens", "n_output_tokens", "cost_usd")
+_COUNTS = ("n_input_tokens", "n_cache_tokens", "n_output_tokens")
 
 
 @frozen
@@ -24,6 +25,7 @@ class Trial:
     content: str
     config: dict[str, Any]
     result: dict[str, Any]
+    bill: Bill = field(factory=Bill)
 
     @classmethod
     def planned(cls, lock: dict[str, Any]) -> Self:
@@ -39,11 +41,17 @@ class Trial:
         else:
             # This kind of path takes either slash.
             name = PureWindowsPath(task.get("path", "")).name or result["task_name"]
+        steps = result.get("step_results") or ()
+        reports = [step.get("agent_result") for step in steps]
+        if result.get("agent_result"):
+            reports = [result["agent_result"]]
+        model = result["config"]["agent"].get("model_name")
+        bill = Bill.total(_bill(report, model) for report in reports if report is not None)
         # The rest of what the agent reports may be a whole transcript.
-        reported = result.get("agent_result") or {}
-        kept = result | {"agent_result": {key: reported.get(key) for key in _SPENT}}
+        kept = result | {"agent_result": None}
+        kept["step_results"] = [step | {"agent_result": None} for step in steps]
         dataset = result.get("source") or _NO_DATASET
-        return cls(name, dataset, result["task_checksum"], result["config"], kept)
+        return cls(name, dataset, result["task_checksum"], result["config"], kept, bill)
 
     @property
     def exceptions(self) -> list[dict[str, Any]]:
@@ -53,6 +61,36 @@ class Trial:
     @property
     def rewards(self) -> dict[str, Any]:
         return (self.result.get("verifier_result") or {}).get("rewards") or {}
+
+
+def _bill(report: dict[str, Any], model: str | None) -> Bill:
+    """An agent's totals may lack its sub-agents, and its usage by model may lack some calls."""
+    listed = report.get("model_usage") or {}
+    parts = {name: part for name, part in listed.items() if any(part.values())}
+    if not parts:
+        return _part(report, model)
+    # An agent may name its model without the provider.
+    names = {(model or "").partition("/")[2]: model}
+    by_model = Bill.total(_part(part, names.get(name, name)) for name, part in parts.items())
+    rest = {
+        key: (report.get(key) or 0) - sum(part.get(key) or 0 for part in parts.values())
+        for key in _COUNTS
+    }
+    sent, cached, received = (max(rest[key], 0) for key in _COUNTS)
+    usages = by_model.usages
+    if usages and (others := usage_of(model, sent, received, cached=min(cached, sent))):
+        usages = Bill.total([by_model, Bill.of(others, None)]).usages
+    stated = report.get("cost_usd")
+    if by_model.cost is None:
+        return Bill(usages, stated if min(rest.values()) >= 0 else None)
+    if stated is None and (sent or received):
+        return Bill(usages)
+    return Bill(usages, max(by_model.cost, stated or 0))
+
+
+def _part(counts: dict[str, Any], model: str | None) -> Bill:
+    sent, cached, received = map(counts.get, _COUNTS)
+    return Bill.of(usage_of(model, sent, received, cached=cached), counts.get("cost_usd"))
 
 
 @frozen

@@ -8,15 +8,17 @@ from statistics import fmean
 from typing import Any
 
 from benchgate import BadInput, Outcome, Scorecard, Source, Status, digest
-from benchgate.text import one_line
+from benchgate.text import count, one_line
 
+from ._bills import Bill
 from ._content import ByParts, parts, shared_folder
 from ._inspect_grader import grading, scorers_of
-from ._inspect_log import log_of
+from ._inspect_log import lacks_retried_calls, log_of
 from .foreign import (
     Grades,
     choose,
     document,
+    noting,
     number,
     overrated,
     recorded,
@@ -61,6 +63,7 @@ class Inspect(ByParts):
             _number(sample, value, key) for sample, value in zip(samples, values, strict=True)
         ]
         grades = Grades(source, scores, key or scorer)
+        notes = _drop_partial_bills(log)
         outcomes = [
             _outcome(sample, scorer, score, grades, setting)
             for sample, score, setting in zip(samples, scores, _settings(samples), strict=True)
@@ -71,7 +74,21 @@ class Inspect(ByParts):
         options = scorers.get(scorer, {}).get("options")
         scoring = {"scorer": scorer, "options": options, "score": key}
         card = self.card(about["model"], outcomes, **task, **scoring, threshold=grades.threshold)
-        return grades.columns.declared_in(recorded(card, _origin(log), grading(log, scorer)))
+        card = recorded(card, _origin(log), grading(log, scorer))
+        return grades.columns.declared_in(noting(card, *notes))
+
+
+def _drop_partial_bills(log: dict[str, Any]) -> list[str]:
+    """Make unknown what retried samples spent, if the log has only a part. Returns any note."""
+    if not lacks_retried_calls(log):
+        return []
+    retried = [sample for sample in log["samples"] if sample["spent"].was_retried]
+    for sample in retried:
+        sample["spent"] = sample["spent"]._replace(bill=Bill())
+    return [
+        f"Inspect retried {count(len(retried), 'sample')} of {text(log['eval']['model'])}, and its "
+        "log may lack calls of the failed attempts, so their tokens and cost are unknown."
+    ]
 
 
 def _origin(log: dict[str, Any]) -> dict[str, Any]:
@@ -132,10 +149,12 @@ def _outcome(
     status, detail = _status(sample, scorer, score, grades)
     repeat = int(sample["epoch"]) - 1
     spent = sample["spent"]
-    costs = {"cost": spent.cost, "seconds": spent.seconds}
+    usage = spent.bill.usage
+    values |= spent.bill.values
+    costs = {"cost": spent.bill.cost, "seconds": spent.seconds}
     numbers = grades.numbers(score, _other_scores(sample, scorer) | costs, sample["metadata"])
     return Outcome(
-        name, status, repeat, None, content, one_line(detail), values, usage=spent.usage, **numbers
+        name, status, repeat, None, content, one_line(detail), values, usage=usage, **numbers
     )
 
 

@@ -5,14 +5,24 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from benchgate import SIZE_LIMIT, BadInput, Source, Usage, explain
+from benchgate import SIZE_LIMIT, BadInput, Source, explain
 
-from .foreign import parse, parsed, usage_of
+from ._bills import Bill, usage_of
+from .foreign import parse, parsed
 
 _LARGEST_MEMBER = 2**28
 # Logs pack to about a tenth. Past both of these, an archive is a bomb.
 _ALWAYS_FINE, _MOST_PACKED = 2**26, 200
 _KEPT = ("id", "epoch", "input", "target", "choices", "files", "setup", "scores", "error")
+_COUNTS = (
+    "input_tokens",
+    "output_tokens",
+    "total_tokens",
+    "input_tokens_cache_read",
+    "input_tokens_cache_write",
+    "reasoning_tokens",
+    "total_cost",
+)
 
 
 class Call(NamedTuple):
@@ -26,9 +36,11 @@ class Call(NamedTuple):
 class Spent(NamedTuple):
     """What the solver spent on a sample. What is unknown is None."""
 
-    usage: Usage | None
-    cost: float | None
+    bill: Bill
     seconds: float | None
+    was_retried: bool
+    # The sample's share of the log's total, with its graders' tokens.
+    tokens: int
 
 
 def log_of(source: Source) -> dict[str, Any]:
@@ -53,25 +65,60 @@ def _kept(sample: dict[str, Any]) -> dict[str, Any]:
 
 def _spent(sample: dict[str, Any], calls: list[tuple[Call, dict[str, Any]]]) -> Spent:
     """By its events, where it has any, since its own totals hold its graders' tokens too."""
-    solvers = [(call.model, event) for call, event in calls if call.scorer is None]
-    counts = [(model, (event.get("output") or {}).get("usage")) for model, event in solvers]
-    if not sample.get("events"):
-        counts = list((sample.get("model_usage") or {}).items())
-    usages = [_usage(model, each or {}) for model, each in counts]
-    costs: list[Any] = [(each or {}).get("total_cost") for _, each in counts]
-    is_replayed = any(event.get("cache") == "read" for _, event in solvers)
+    retries = sample.get("error_retries") or []
+    unlisted = list(_unlisted(sample, [event for _, event in calls]))
+    calls = calls + [call for retry in retries for call in _calls(retry.get("events") or [])]
+    solvers = [event for call, event in calls if call.scorer is None]
+    # A call that the server refused costs nothing, and Inspect makes it again.
+    answered = [event for event in solvers if _counts(event) or not event.get("error")]
+    parts = [(event["model"], _counts(event)) for event in answered] + unlisted
+    is_replayed = any(event.get("cache") == "read" for event in solvers)
+    paid = [_counts(event) for _, event in calls if event.get("cache") != "read"]
+    paid += [counts for _, counts in unlisted]
     return Spent(
-        Usage.total(filter(None, usages)) if usages and all(usages) else None,
-        sum(costs) if costs and None not in costs else None,
+        Bill.total(_bill(model, counts) for model, counts in parts),
         None if is_replayed else sample.get("working_time"),
+        bool(retries),
+        sum(counts.get("total_tokens") or 0 for counts in paid),
     )
 
 
-def _usage(model: str, counts: dict[str, Any]) -> Usage | None:
-    """Whether `input_tokens` holds the cached ones differs by provider. The total always does."""
-    received = counts.get("output_tokens") or 0
-    sent = (counts.get("total_tokens") or 0) - received
-    return usage_of(model, sent, received, counts.get("input_tokens_cache_read"))
+def _unlisted(
+    sample: dict[str, Any], calls: list[dict[str, Any]]
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each model's counts that only the sample's totals hold, as those of a compaction may be."""
+    totals, events = sample.get("model_usage") or {}, sample.get("events")
+    if not events:
+        yield from totals.items()
+    elif any(event["event"] == "compaction" for event in events):
+        for model, total in totals.items():
+            paid = [_counts(c) for c in calls if c["model"] == model and c.get("cache") != "read"]
+            known = (key for key in _COUNTS if total.get(key) is not None)
+            rest = {key: total[key] - sum(each.get(key) or 0 for each in paid) for key in known}
+            if rest.get("total_tokens", 0) > 0:
+                yield model, rest
+
+
+def _counts(event: dict[str, Any]) -> dict[str, Any]:
+    return (event.get("output") or {}).get("usage") or {}
+
+
+def _bill(model: str, counts: dict[str, Any]) -> Bill:
+    sent, received, total, cached, written, reasoning, cost = map(counts.get, _COUNTS)
+    usage = usage_of(
+        model, sent, received, cached=cached, written=written, reasoning=reasoning, total=total
+    )
+    return Bill.of(usage, cost)
+
+
+def lacks_retried_calls(log: dict[str, Any]) -> bool:
+    """Of an attempt that was retried, a log keeps only the last call. Its total has them all."""
+    spent = [sample["spent"] for sample in log["samples"]]
+    if not any(each.was_retried for each in spent):
+        return False
+    totals = (log.get("stats") or {}).get("model_usage") or {}
+    total = sum(counts.get("total_tokens") or 0 for counts in totals.values())
+    return not total or total > sum(each.tokens for each in spent)
 
 
 def _calls(events: list[dict[str, Any]]) -> Iterator[tuple[Call, dict[str, Any]]]:

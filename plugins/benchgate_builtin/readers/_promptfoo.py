@@ -10,6 +10,7 @@ from typing import Any
 from benchgate import BadInput, Outcome, Scorecard, Source, Status, digest
 from benchgate.text import one_line, some
 
+from ._bills import usage_of
 from ._content import ByParts, fingerprint, parts
 from ._promptfoo_files import OF_THE_RUN, checkout_of, portable, results_within, texts_of
 from .foreign import (
@@ -23,7 +24,6 @@ from .foreign import (
     text,
     unaccounted,
     unfinished,
-    usage_of,
     zoned,
 )
 
@@ -162,9 +162,17 @@ def _numbers(row: dict[str, Any], grades: Grades) -> dict[str, Any]:
     results = {**(row.get("namedScores") or {}), **spent}
     numbers = grades.numbers(score, results, row["testCase"].get("metadata"))
     counts = (reply.get("tokenUsage") or {}) if is_fresh else {}
-    cached = (counts.get("completionDetails") or {}).get("cacheReadInputTokens")
-    model = str((row.get("provider") or {}).get("id")).rpartition(":")[2]
-    usage = usage_of(model, counts.get("prompt"), counts.get("completion"), cached)
+    details = counts.get("completionDetails") or {}
+    usage = usage_of(
+        str((row.get("provider") or {}).get("id")).rpartition(":")[2],
+        counts.get("prompt"),
+        counts.get("completion"),
+        # Google's providers give the reads of the prompt cache as `cached`.
+        cached=details.get("cacheReadInputTokens", counts.get("cached")),
+        written=details.get("cacheCreationInputTokens"),
+        reasoning=details.get("reasoning"),
+        total=counts.get("total"),
+    )
     return numbers | {"usage": usage}
 
 

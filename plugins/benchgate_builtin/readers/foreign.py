@@ -20,7 +20,6 @@ from benchgate import (
     Scorecard,
     Source,
     Status,
-    Usage,
     blamed_on,
     unique_keys,
 )
@@ -193,14 +192,6 @@ def _cells(named: Mapping[str, Any]) -> dict[str, Any]:
 
 def _is_plain(cell: object) -> bool:
     return isinstance(cell, str | int) or (isinstance(cell, float) and math.isfinite(cell))
-
-
-def usage_of(model: object, sent: Any, received: Any, cached: Any = 0) -> Usage | None:
-    """None unless these are counts of tokens, of which some were spent."""
-    with suppress(BadInput):
-        if sent or received:
-            return Usage(sent, received, None if model is None else text(model), cached or 0)
-    return None
 
 
 def unfinished(why: str) -> Outcome:

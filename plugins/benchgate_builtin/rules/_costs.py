@@ -8,7 +8,7 @@ from typing import Any
 
 from benchgate import BadInput, Check, CostRule, Ranges, Refused, Status, Trial, units, worst_costs
 from benchgate.stats import Z
-from benchgate.text import count, figure, percent, quoted
+from benchgate.text import count, figure, percent, quoted, some
 
 from ._evidence import what_would_settle
 
@@ -86,9 +86,10 @@ class _OnCost(CostRule):
     def check(self, trial: Trial) -> Check:
         if trial.base is not None:
             trial.require_comparable()
-            is_replayed = trial.card.origin.replayed or trial.base.origin.replayed
+            origins = (trial.card.origin, trial.base.origin)
+            is_replayed = any(o.replayed or o.replayed_calls for o in origins)
             if is_replayed and self.cost == "seconds" and self.needs_baseline:
-                finding = "replayed answers keep their first times."
+                finding = "replayed answers and calls keep their first times."
                 return self.refuses(finding, advice="Run it with --fresh.")
         try:
             return self.weigh(trial)
@@ -117,6 +118,14 @@ class Cheaper(_OnCost):
         self.saving = Fraction(0) if value is None else units.rate(value)
 
     def weigh(self, trial: Trial) -> Check:
+        hosts = trial.card.origin.hosts_beyond(trial.baseline.origin)
+        # The clock runs wherever the time is spent.
+        if hosts and self.cost != "seconds":
+            raise Refused(
+                f"the challenger reached {some(hosts, 10)}, which the baseline did not, and what "
+                "it spent there is unseen.",
+                "Send its calls to a model through OPENAI_BASE_URL or ANTHROPIC_BASE_URL.",
+            )
         ratio = _Ratio(trial, self.cost, trial.z, 1 - self.saving)
         found, grounds = ratio.found, ratio.grounds
         if ratio.value >= 1 or 1 - ratio.value < self.saving:

@@ -41,8 +41,10 @@ class Summary:
 def summary_of(card: Scorecard) -> Summary:
     if isinstance(card, RowCard):
         return Summary({}, {}, {}, {})
-    if card.pending or not card.scored:
+    if card.pending:
         return Summary({}, {}, {}, dict(card.metrics))
+    if not card.scored:
+        return Summary({}, {}, _costs(card), dict(card.metrics))
     scores: Numbers = {}
     for scale in Measures.of([card]).scores:
         with suppress(BadInput, Refused):

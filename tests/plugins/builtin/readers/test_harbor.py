@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from benchgate import BadInput, judge, load
+from benchgate import BadInput, Usage, judge, load
 from helpers import write
 
 
@@ -111,3 +111,30 @@ def test_rewards_and_agents_are_chosen_and_never_pooled(cli):
     assert cli("judge", *sides, "--rule", "no-regressions").code == 0
     efforts = [trial("t", config={"agent": {"name": "a", "kwargs": {"effort": n}}}) for n in (1, 2)]
     assert "needs one agent" in cli("show", job("efforts", efforts)).said
+
+
+def spent(sent, cost=None, **by_model):
+    counts = {"n_input_tokens": sent, "n_cache_tokens": 0, "n_output_tokens": 0}
+    return counts | {"cost_usd": cost} | ({"model_usage": by_model} if by_model else {})
+
+
+@pytest.mark.parametrize(
+    ("steps", "tokens", "cost"),
+    [
+        ([spent(10, 1), spent(20, 2)], {"p/big": 30}, 3),
+        ([spent(10, 1), spent(20)], {"p/big": 30}, None),
+        ([spent(10, 1), spent(20, 0)], {"p/big": 30}, None),
+        ([spent(10, 1), spent(None)], {}, None),
+        ([spent(30, 3, big=spent(10), small=spent(20))], {"p/big": 10, "small": 20}, 3),
+        ([spent(10, 1, big=spent(10, 1), small=spent(20, 2))], {"p/big": 10, "small": 20}, 3),
+        ([spent(10, 1, big=spent(10, 1), small=spent(20))], {"p/big": 10, "small": 20}, None),
+        ([spent(30, small=spent(20, 2))], {"p/big": 10, "small": 20}, None),
+    ],
+)
+def test_the_bill_has_every_step_and_each_model_apart(steps, tokens, cost):
+    times = {"started_at": "2026-01-01T00:00:00", "finished_at": "2026-01-01T00:00:02"}
+    results = [{"agent_result": step, "agent_execution": times} for step in steps]
+    config = {"agent": {"name": "a", "model_name": "p/big"}}
+    [found] = load(job("a", [trial("t", step_results=results, config=config)])).outcomes
+    assert set(found.usage_by_model) == {Usage(sent, 0, model) for model, sent in tokens.items()}
+    assert (found.costs.get("cost"), found.seconds) == (cost, 2 * len(steps))

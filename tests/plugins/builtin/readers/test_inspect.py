@@ -4,7 +4,7 @@ import zipfile
 import pytest
 from attrs import evolve
 
-from benchgate import BadInput, Definition, digest, judge, load
+from benchgate import BadInput, Definition, Usage, digest, judge, load
 from helpers import write
 
 NAN = float("nan")
@@ -155,3 +155,39 @@ def test_a_key_that_is_given_twice_is_bad_input():
     twice = log("a", "I").read_text().replace('"value": "I"', '"value": "I", "value": "C"')
     with pytest.raises(BadInput, match="'value' is given twice"):
         load(write("a", twice))
+
+
+def paid(sent, model="big", **more):
+    usage = {"input_tokens": sent, "output_tokens": 1, "total_tokens": sent + 1, "total_cost": 1}
+    return {"event": "model", "model": model, "output": {"usage": usage | more}}
+
+
+REFUSED = {"event": "model", "model": "big", "error": "429", "output": {}}
+CACHING = paid(10, input_tokens_cache_read=60, input_tokens_cache_write=30, total_tokens=101)
+TOTALS = {"big": {"input_tokens": 50, "output_tokens": 2, "total_tokens": 52, "total_cost": 3}}
+
+
+@pytest.mark.parametrize(
+    ("events", "usages", "cost"),
+    [
+        ([REFUSED, paid(10)], [Usage(10, 1, "big")], 1),
+        ([REFUSED | {"error": None}, paid(10)], [], None),
+        ([paid(10), paid(5, "small"), paid(10)], [Usage(20, 2, "big"), Usage(5, 1, "small")], 3),
+        ([CACHING], [Usage(100, 1, "big", 60, 30)], 1),
+        ([paid(10, reasoning_tokens=9, total_tokens=20)], [Usage(10, 10, "big")], 1),
+        ([paid(10), {"event": "compaction"}], [Usage(50, 2, "big")], 3),
+    ],
+)
+def test_the_bill_has_every_call_that_was_answered(events, usages, cost):
+    [found] = load(log("a", "C", each=lambda n: {"events": events, "model_usage": TOTALS})).outcomes
+    assert (found.usage_by_model, found.costs.get("cost")) == (usages, cost)
+
+
+@pytest.mark.parametrize(("total", "usage"), [(43, Usage(30, 2, "big")), (44, None), (0, None)])
+def test_a_retried_sample_costs_all_of_its_attempts_or_is_unknown(total, usage):
+    retries = [[{"events": [paid(20)]}], None]
+    file = log("a", "CC", each=lambda n: {"events": [paid(10)], "error_retries": retries[n]})
+    stats = {"stats": {"model_usage": {"big": {"total_tokens": total}}}}
+    card = load(write("b", json.dumps(json.loads(file.read_text()) | stats).encode()))
+    assert [outcome.usage for outcome in card.outcomes] == [usage, Usage(10, 1, "big")]
+    assert ("retried 1 sample" in " ".join(card.origin.notes)) == (usage is None)

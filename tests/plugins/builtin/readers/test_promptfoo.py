@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from benchgate import BadInput, judge, load
+from benchgate import BadInput, Usage, judge, load
 from helpers import write
 
 
@@ -144,3 +144,22 @@ def test_a_copy_is_no_baseline_but_another_prompt_of_the_file_is(cli):
     rule = ["--rule", "no-regressions"]
     assert cli("judge", "both#prompt=l0", "both#prompt=l1", *rule).code == 0
     assert "one and the same run" in cli("judge", "both#prompt=l0", "copy#prompt=l0", *rule).said
+
+
+CACHE = {"cacheReadInputTokens": 60, "cacheCreationInputTokens": 30}
+
+
+@pytest.mark.parametrize(
+    ("prompt", "completion", "total", "details", "more", "usage"),
+    [
+        (100, 5, 2105, {"reasoning": 2000}, {"cached": 40}, Usage(100, 2005, "m", 40)),
+        (100, 2005, 2105, {"reasoning": 2000}, {}, Usage(100, 2005, "m")),
+        (100, 5, 105, CACHE, {}, Usage(100, 5, "m", 60, 30)),
+        (100, 5, 202, CACHE | {"reasoning": 7}, {}, Usage(190, 12, "m", 60, 30)),
+        (10, 5, 15, CACHE, {}, Usage(100, 5, "m", 60, 30)),
+    ],
+)
+def test_reasoning_and_the_cache_count_once(prompt, completion, total, details, more, usage):
+    counts = {"prompt": prompt, "completion": completion, "total": total}
+    reply = {"tokenUsage": counts | {"completionDetails": details} | more}
+    assert load(run("a", [row(response=reply, provider={"id": "p:m"})])).outcomes[0].usage == usage
