@@ -1,47 +1,80 @@
-"""What a reply says, and what it is billed for: in any of the three APIs, whole or streamed."""
+"""What a reply says, and what it is billed for: in any of the APIs, whole or streamed."""
 
 import json
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from benchgate import BadInput, Usage
+from benchgate import Usage
 
-from .usage import usage_in
+from .failures import error_in, message_of, objects_in
+from .usage import cost_in, total_of, usages_in
+
+_LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete")
 
 
 class Heard:
     """Takes a whole body, or a stream's events in turn."""
 
     def __init__(self, route: str, asked_for: str | None) -> None:
-        self._route, self._model = route, asked_for
+        self._route = route
         self._counts: dict[str, Any] = {}
         self._parts: list[str] = []
+        self._has_ended = False
+        # Whether each of a completion's choices has finished, by its index.
+        self._finished: dict[str, bool] = {}
+        # The model that answered, or else the one that was asked for.
+        self.model = _name(asked_for)
         self.id: str | None = None
         self.failure: str | None = None
-        # Whether a stream came to its proper end.
-        self.is_whole = False
 
-    def take(self, data: dict[str, Any]) -> None:
-        kind = data.get("type")
-        inner = data.get("message") or data.get("response") or data
-        inner = inner if isinstance(inner, dict) else data
-        self._model, self.id = inner.get("model") or self._model, inner.get("id") or self.id
+    def take(self, data: Any) -> None:
+        """Takes any JSON, and ignores what it cannot read."""
+        with suppress(RecursionError):
+            for event in objects_in(data):
+                self._take(event)
+
+    def _take(self, event: dict[str, Any]) -> None:
+        kind = event.get("type")
+        inner = event.get("message") or event.get("response")
+        reply = inner if isinstance(inner, dict) else event
+        self.model = _name(reply.get("model")) or self.model
+        self.id = _name(reply.get("id")) or self.id
         # Anthropic's later events repeat or raise the counts of the first.
-        if isinstance(counts := inner.get("usage"), dict):
+        if isinstance(counts := reply.get("usage"), dict):
             self._counts |= {key: count for key, count in counts.items() if count is not None}
         if kind == "message_start":
             # That is only the first token's.
             self._counts.pop("output_tokens", None)
-        if error := inner.get("error") or (kind == "error" and data):
-            self.failure = str(error.get("message") if isinstance(error, dict) else error)
-        choices = [each for each in data.get("choices") or () if isinstance(each, dict)]
-        is_last = kind in ("message_stop", "response.completed", "response.incomplete")
-        self.is_whole |= is_last or any(choice.get("finish_reason") for choice in choices)
-        self._parts += map(words_of, choices)
-        if kind in ("content_block_start", "content_block_delta"):
-            self._parts.append(words_of(data.get("content_block") or data.get("delta")))
-        elif kind != "message_start" and (inner is data or is_last):
-            self._parts.append(words_of(inner.get("content") or inner.get("output")))
+            return
+        if error := error_in(reply):
+            self.failure = message_of(error) or str(error)
+        self._has_ended |= kind in _LAST_EVENTS or self._is_whole_body(event)
+        for choice in objects_in(event.get("choices")):
+            index = str(choice.get("index") or 0)
+            self._finished[index] = bool(self._finished.get(index) or choice.get("finish_reason"))
+            self._parts.append(words_of(choice))
+        if kind == "content_block_start":
+            self._parts.append(words_of(event.get("content_block")))
+        elif str(kind).endswith("delta"):
+            self._parts.append(words_of(event.get("delta")))
+        elif whole := words_of(reply.get("content") or reply.get("output")):
+            # The last event of the Responses API repeats all that its stream has said.
+            self._parts = [whole]
+
+    def _is_whole_body(self, body: dict[str, Any]) -> bool:
+        if self._route == "embeddings":
+            return bool(body.get("data"))
+        if self._route == "messages":
+            return bool(body.get("stop_reason"))
+        has_ended = body.get("status", "completed") in ("completed", "incomplete")
+        return has_ended and isinstance(body.get("output"), list)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the reply came to its proper end, if only at its limit of tokens."""
+        has_finished = bool(self._finished) and all(self._finished.values())
+        return (self._has_ended or has_finished) and self.failure is None
 
     def has_just_said(self, words: str) -> bool:
         """Whether these are in its latest parts, even if each of those has only one letter."""
@@ -53,36 +86,29 @@ class Heard:
         return "".join(self._parts)
 
     @property
-    def model(self) -> str | None:
-        """The one that answered, or else the one that was asked for."""
-        return str(self._model) if self._model else None
-
-    @property
     def cost(self) -> float | None:
         """What the server says that it charges, if it does."""
-        return None
+        return cost_in(self._counts)
+
+    @property
+    def usages(self) -> list[Usage]:
+        """One for each model that the call is billed for. Empty if that is unknown."""
+        return usages_in(self._route, self._counts, self.model)
 
     @property
     def usage(self) -> Usage | None:
-        """None if the counts are missing, partial or zero."""
-        counts, model = self._counts, str(self._model) if self._model else None
-        if self._route.endswith("completions"):
-            return usage_in({"usage": counts, "model": model})
-        try:
-            cached = (counts.get("input_tokens_details") or {}).get("cached_tokens") or 0
-            sent = counts["input_tokens"]
-            if self._route == "messages":
-                # Here `input_tokens` leaves out what was read from the cache, or written to it.
-                cached = counts.get("cache_read_input_tokens", 0)
-                sent += cached + counts.get("cache_creation_input_tokens", 0)
-            return Usage(sent, counts["output_tokens"], model, cached) if sent else None
-        except (KeyError, TypeError, AttributeError, BadInput):
-            return None
+        """The sum over all models. None if the counts are missing, partial or zero."""
+        usages = self.usages
+        return total_of(usages) if usages else None
+
+
+def _name(value: Any) -> str | None:
+    return value if isinstance(value, str) and value else None
 
 
 _WORDS = (
     *("message", "delta", "content", "text", "thinking", "summary", "tool_calls", "function"),
-    *("name", "arguments", "input", "partial_json", "output"),
+    *("name", "arguments", "input", "partial_json", "output", "refusal"),
 )
 
 

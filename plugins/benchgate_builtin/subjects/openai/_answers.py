@@ -8,6 +8,19 @@ import msgspec
 
 from benchgate import Prompt, SubjectError
 from benchgate.text import quoted
+from benchgate_builtin.models.failures import objects_in
+
+# The words of one server or another for an answer that the model itself ended.
+_FINISHED = {
+    "stop",
+    "eos",
+    "eos_token",
+    "end",
+    "end_turn",
+    "stop_sequence",
+    "complete",
+    "completed",
+}
 
 
 class _Token(msgspec.Struct):
@@ -22,6 +35,7 @@ class _Logprobs(msgspec.Struct):
 
 class _Message(msgspec.Struct):
     content: Any = None
+    refusal: str | None = None
 
 
 class _Choice(msgspec.Struct):
@@ -44,16 +58,30 @@ def schema_of(prompt: Prompt) -> dict[str, Any] | None:
 
 def value_of(body: dict[str, Any], prompt: Prompt) -> Any:
     choice = _first_choice(body)
-    text = choice.message.content
-    if choice.finish_reason != "stop":
+    if str(choice.finish_reason).lower() not in _FINISHED:
         raise SubjectError(f"the answer was cut off (finish_reason: {choice.finish_reason})")
-    if not isinstance(text, str):
+    message = choice.message
+    wants_json = prompt.schema and not prompt.as_text
+    text = message.content if isinstance(message.content, str) else _parts(message.content, "text")
+    refusal = message.refusal or _parts(message.content, "refusal")
+    if refusal and not text:
+        if prompt.choices or wants_json:
+            raise SubjectError(f"the model refused: {quoted(refusal)}")
+        return refusal
+    if text is None:
         raise SubjectError("the model gave no answer")
     if prompt.choices:
         label = _label(text, prompt.choices)
         tokens = choice.logprobs.content if choice.logprobs else None
         return label, _confidence(label, tokens)
-    return _json(text) if prompt.schema and not prompt.as_text else text
+    return _json(text) if wants_json else text
+
+
+def _parts(content: Any, kind: str) -> str | None:
+    """The parts of one kind, joined, or None if there are none. So thinking is left out."""
+    kinds = (kind, f"output_{kind}")
+    texts: list[Any] = [part.get(kind) for part in objects_in(content) if part.get("type") in kinds]
+    return "".join(texts) if texts and all(isinstance(text, str) for text in texts) else None
 
 
 def _first_choice(body: dict[str, Any]) -> _Choice:
