@@ -40,7 +40,7 @@ _STATUSES = {
     "server_error": 500,
     "overloaded_error": 529,
 }
-_SPAN = r"(\d+(?:\.\d+)?) ?(ms|milli|h|m|s)[a-z]*"
+_SPAN = r"(\d+(?:\.\d+)?) ?((?>ms|milli|h|m|s))[a-z]*"
 _UNITS = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 _WAIT_IN_BODY = (
     re.compile(rf'"retryDelay":\s*"({_SPAN})'),
