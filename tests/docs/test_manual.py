@@ -28,6 +28,7 @@ ELSEWHERE = {
     "docs/reference/plugins.md": ("",),  # test_authors.py
     "docs/how-to/write-a-suite.md": ("",),  # the same
     "docs/tutorial.md": ("",),  # test_tutorial.py
+    "docs/how-to/providers.md": ("",),  # Never run: it calls the providers themselves
 }
 A_VERDICT = (0, 1, 4)
 ROUTERS = """
