@@ -18,13 +18,14 @@ def run(
     settings: Mapping[str, Any] | None = None,
     timeout: float | None = None,
     repeats: int = 1,
-    jobs: int = 1,
+    jobs: int | None = None,
     executor: str | None = None,
     keep_answers: bool | None = None,
     batch: int | None = None,
     out: StrPath | None = None,
     resume: bool = False,
     cache: bool = False,
+    meter: bool = False,
     max_cost: float | None = None,
     prices: Mapping[str, Any] | None = None,
 ) -> Scorecard:
@@ -32,7 +33,8 @@ def run(
 
     With a `batch`, it takes a list of up to so many inputs, and returns a list of answers.
     With `out`, the scorecard is saved there, and each result is journalled as it comes, so that
-    `resume` can finish a run that was cut short. `cache` replays answers, as a gate's does.
+    `resume` can finish a run that was cut short. `meter` counts and limits the model calls that a
+    spec's own code makes, and `cache` replays calls to models, as in a gate.
     Once new calls have cost `max_cost`, by `prices` or else by the project's `[prices]`, the run
     stops, and the rest of its cases are pending.
 

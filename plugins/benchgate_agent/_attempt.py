@@ -5,16 +5,17 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from attrs import asdict, evolve
+from attrs import evolve
 
-from benchgate import Ask, Result, Status, Usage
+from benchgate import Ask, Result, Status
 from benchgate.text import redact
+from benchgate_builtin.models.ledger import REFUSED_CALL
 
 from ._diff import diff_of
 from ._environment import Episode
 from ._jail import Ended
 from ._trees import TooMuch, read_tree
-from .gateway.ledger import Ledger
+from .gateway.ledger import AgentLedger
 
 _STDERR_KEPT, _OUTPUT_KEPT = 1000, 200_000
 _OUTAGE = re.compile(
@@ -36,6 +37,10 @@ def _judged(episode: Episode, ended: Ended | None, secrets: Collection[str]) -> 
         return Result(True)
     if failure := ledger and (ledger.failure or ledger.rejection):
         return Result(Status.ERROR, redact(f"the model server {failure}", secrets))
+    if ledger and ledger.refusal:
+        return Result(
+            Status.ERROR, redact(f"the gateway refused a call: {ledger.refusal}", secrets)
+        )
     stderr = redact(ended.stderr, secrets) if ended else ""
     if stopped:
         # One that spent its time waiting for a server has not tried and failed.
@@ -66,7 +71,7 @@ def _kept(episode: Episode, ended: Ended | None, secrets: Collection[str]) -> di
     diff = "The workspace is too large to compare."
     with suppress(TooMuch):
         diff = diff_of(episode.task.tree, read_tree(episode.workspace)) or "Nothing was changed."
-    more = {"transcript": episode.ledger.transcript if episode.ledger else ""}
+    more = {"transcript": str(episode.ledger.transcript) if episode.ledger else ""}
     if ended:
         output = redact(ended.stdout[-2 * _OUTPUT_KEPT :].decode(errors="replace"), secrets)
         stdout = _end_of(output, is_cut=len(output) > _OUTPUT_KEPT, most=_OUTPUT_KEPT)
@@ -76,16 +81,18 @@ def _kept(episode: Episode, ended: Ended | None, secrets: Collection[str]) -> di
     return {"output": redact(diff, secrets), "more": more}
 
 
-def _billed(result: Result, ledger: Ledger) -> Result:
+def _billed(result: Result, ledger: AgentLedger) -> Result:
     """By the gateway's count. A part of the bill is no bill."""
-    costs: dict[str, float] = {"api_calls": ledger.calls}
-    if ledger.lacks_usage:
-        return evolve(result, costs=costs, values={**result.values, "lacks_usage": True})
-    if not ledger.usages:
-        return evolve(result, costs=costs | {"cost": 0, "tokens": 0})
-    models = dict.fromkeys(usage.model for usage in ledger.usages)
-    each = [Usage.total(u for u in ledger.usages if u.model == model) for model in models]
-    by_model = {"usage_by_model": list(map(asdict, each))} if each[1:] else {}
-    return evolve(
-        result, costs=costs, usage=Usage.total(each), values={**result.values, **by_model}
-    )
+    bill, values = ledger.account.bill, dict(result.values)
+    costs: dict[str, float] = {"api_calls": bill.calls}
+    if ledger.refusal:
+        values[REFUSED_CALL] = redact(ledger.refusal)
+    if not bill.is_whole:
+        values["lacks_usage"] = True
+    elif not bill.calls:
+        costs |= {"cost": 0, "tokens": 0}
+    elif bill.usages[1:]:
+        values["usage_by_model"] = [usage.as_stored() for usage in bill.usages]
+    if bill.stated is not None:
+        costs["cost"] = bill.stated
+    return evolve(result, costs=costs, usage=bill.usage, values=values)

@@ -20,7 +20,7 @@ from ._jail import Ended, Jail, Limits, Order
 from ._tasks import BUNDLED, Task, Unfit, read_tasks
 from ._trees import MOST_MB, TooMuch, Tree, folder_of, read_tree, write_tree
 from ._verify import NOT_LOADED, Findings, verify
-from .gateway.ledger import Ledger
+from .gateway.ledger import AgentLedger
 from .gateway.server import ModelServer
 
 AGENT_SECONDS = 600.0
@@ -133,7 +133,7 @@ class Episode:
         self.instruction = task.instruction + task.accounting.briefing(task.instruction)
         self.workspace = workspace
         # With a model server: what all of this episode's attempts have asked of it.
-        self.ledger = Ledger(environment.model_server) if environment.model_server else None
+        self.ledger = AgentLedger(environment.model_server) if environment.model_server else None
         self.what_to_grant = _GRANT.format("PATH")
         self._tools = environment.toolchain(task.id)
 

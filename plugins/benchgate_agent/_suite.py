@@ -1,6 +1,7 @@
 """The suite."""
 
 import json
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -163,13 +164,19 @@ class _Jailed(Subject):
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         [episode] = inputs
+        started = time.perf_counter()
         ended: Ended = episode.attempt(self._launch, self._timeout)
+        costs = {}
+        if episode.ledger:
+            costs["seconds"] = episode.ledger.clock.charged(time.perf_counter() - started)
         output, mark, spent = ended.stdout.rpartition(f"\n{SPENT}".encode())
         if not (mark and self._launch.python):
-            return Reply(ended)
+            return Reply(ended, costs=costs)
         ended = evolve(ended, stdout=output)
-        # Where the gateway counts, an agent's own word is not needed.
-        return Reply(ended) if episode.ledger else _with_spending(ended, spent.partition(b"\n")[0])
+        if episode.ledger:
+            # Where the gateway counts, an agent's own word is not needed.
+            return Reply(ended, costs=costs)
+        return _with_spending(ended, spent.partition(b"\n")[0])
 
 
 def _with_spending(ended: Ended, line: bytes) -> Reply:

@@ -32,7 +32,7 @@ class PythonFunction(Scorer):
         found = kind_of_subject(self.function)
         if found is None or not issubclass(found[0], Python):
             raise BadInput(f"{quoted(self.function)} is not file.py:name or module:name")
-        return Grader(found[0], Spec(found[1], root, timeout=60), is_cached=False)
+        return Grader(found[0], Spec(found[1], root, timeout=60))
 
     def definition(self) -> Mapping[str, Any]:
         """Its code is among the conditions, wherever its file lies."""

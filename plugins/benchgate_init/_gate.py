@@ -13,11 +13,11 @@ from benchgate import Outcome, Policy, Scorecard, Status
 from benchgate.text import count
 from benchgate_builtin.runs import Plan
 
+from ._clients import keys_of_clients
 from ._scorers import Setting
 from ._suites import Fit, Request
 
 _MOST_SLICES, _CASES_IN_A_SLICE, _MOST_COLUMNS = 30, 10, 3
-_MODEL_JOBS = 4
 
 
 @frozen
@@ -47,9 +47,10 @@ def first_gate(request: Request, fit: Fit, plan: Plan, main: str) -> FirstGate:
         keys["judge"] = Setting(prices, "equal prices compare tokens")
     if columns := _columns_to_slice_by(plan):
         keys["by"] = Setting(columns, "no slice of these may clearly drop")
-    if request.is_of_a_model or request.judge:
+    if keys_of_clients(plan.job(request.subject)):
+        keys["meter"] = Setting(True, "its own calls to models are counted and limited")
+    if request.is_of_a_model or request.judge or "meter" in keys:
         keys["cache"] = Setting(True, "each request to a model is paid for once")
-        keys["jobs"] = Setting(_MODEL_JOBS, "cases at a time")
     return FirstGate(_name(request.cases), keys, fit.settings)
 
 

@@ -15,6 +15,7 @@ import yaml
 from benchgate import Job, Source
 from benchgate_builtin.runs import endpoints_of
 
+from ._clients import keys_of_clients
 from ._repository import Repository, origin_of
 
 PLACEHOLDER = "OWNER/benchgate@main"
@@ -62,7 +63,7 @@ def workflow(repository: Repository, job: Job, action: str) -> str:
 
 def secrets_of(job: Job) -> list[str]:
     """The variables by which its subject and its judges reach their models."""
-    names = []
+    names = keys_of_clients(job)
     for endpoint in endpoints_of(job):
         if endpoint.key_variable:
             names.append(endpoint.key_variable)

@@ -4,6 +4,12 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+
+class Busy(NamedTuple):
+    seconds: float
+    status: int = 429
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -12,8 +18,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         self.server.headers.append(self.headers)
         said = self.server.answer(request)
-        choice = {"message": {"role": "assistant", "content": said}, "finish_reason": "stop"}
-        body = {"model": request["model"], "choices": [choice], "usage": self.server.usage}
+        if isinstance(said, Busy):
+            self.send_response(said.status)
+            self.send_header("Retry-After", said.seconds)
+            self.end_headers()
+            return
+        message = {"role": "assistant", "content": said}
+        choice = {"message": message, "finish_reason": self.server.finish(request)}
+        model = self.server.model or request["model"]
+        body = {"model": model, "choices": [choice], "usage": self.server.usage}
         data = json.dumps(body).encode()
         self.send_response(400 if said is None else 200)
         self.send_header("Content-Type", "application/json")
@@ -26,13 +39,16 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class ChatServer(ThreadingHTTPServer):
-    """`answer` gives the text for a request, or None for an error."""
+    """`answer` gives the text for a request, `Busy` for a refusal, or None for an error."""
+
+    request_queue_size = 512
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.headers = [], []
         self.answer = lambda request: "yes"
+        self.finish, self.model = lambda request: "stop", None
         self.usage = {"prompt_tokens": 100, "completion_tokens": 10}
 
     def taken(self):

@@ -96,7 +96,9 @@ class _Handler(BaseHTTPRequestHandler):
         message = {"role": "assistant"} | (said if isinstance(said, dict) else {"content": said})
         with_usage = body.get("stream_options", {}).get("include_usage", False)
         events = server.edit(
-            _APIS[self.path](body["model"], message, body.get("stream"), with_usage)
+            _APIS[self.path.partition("?")[0]](
+                body["model"], message, body.get("stream"), with_usage
+            )
         )
         server.served += 1
         if not body.get("stream"):
@@ -121,6 +123,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 class ModelServer(ThreadingHTTPServer):
     """`answer` gives a request's text, its message or a status; `edit` may change the events."""
+
+    request_queue_size = 512
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)

@@ -54,6 +54,8 @@ class Executor(ABC):
         self.jobs, self.paced = jobs, paced
         # Set on a paced one when no further case is to start.
         self.is_winding_down = False
+        # Set on a paced one while fewer than `jobs` cases are to be under way.
+        self.room = jobs
 
     @abstractmethod
     def run(self, job: Job, cases: Sequence[Case]) -> Generator[tuple[int, Result], None, None]:

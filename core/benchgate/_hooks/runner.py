@@ -19,13 +19,14 @@ class RunRequest:
     settings: Mapping[str, Any] | None = None
     timeout: float | None = None
     repeats: int = 1
-    jobs: int = 1
+    jobs: int | None = None
     executor: str | None = None
     keep_answers: bool | None = None
     batch: int | None = None
     out: StrPath | None = None
     resume: bool = False
     cache: bool = False
+    meter: bool = False
     max_cost: float | None = None
     prices: Mapping[str, Any] | None = None
 

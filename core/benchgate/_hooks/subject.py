@@ -50,11 +50,10 @@ class Endpoint(NamedTuple):
 
 @frozen
 class Grader:
-    """A subject that helps to score. Unless it `is_cached`, it is asked anew each time."""
+    """A subject that helps to score."""
 
     kind: "type[Subject]"
     spec: Spec
-    is_cached: bool = True
 
 
 class Subject(ABC):
@@ -80,7 +79,10 @@ class Subject(ABC):
 
     @classmethod
     def requests(cls, spec: Spec) -> Callable[[Case, tuple[Any, ...]], object]:
-        """Gives, as JSON data, all of a case and its inputs that can reach this subject."""
+        """Gives, as JSON data, the whole request that a case and its inputs make.
+
+        A plugin's kind is replayed from the cache only if it overrides this.
+        """
         return lambda case, inputs: [inputs, dict(case.variables)]
 
     @abstractmethod

@@ -11,7 +11,7 @@ from pathlib import Path
 
 # How the line starts on which an agent's `Reply` says what it spent.
 SPENT = "\0benchgate: "
-_USAGE = ("input_tokens", "output_tokens", "model", "cached_tokens")
+_USAGE = ("input_tokens", "output_tokens", "model", "cached_tokens", "cache_write_tokens")
 
 
 def main() -> None:

@@ -8,48 +8,53 @@ import asyncio
 import os
 import socket
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from attrs import evolve
 
+from benchgate_builtin.models.client import the_client
+from benchgate_builtin.process import CLOCK
+
 from .._drive import DRIVERS, driver
 from .._jail import Order
-from .ledger import Ledger
+from .ledger import AgentLedger
 from .proxy import Proxy
 
 _DOOR = "/benchgate/gateway"
+# How long a call that the agent has left behind may take to say what it spent.
+_GRACE = 10
 
 
 @contextmanager
-def through_gateway(order: Order, ledger: Ledger) -> Iterator[Order]:
+def through_gateway(order: Order, ledger: AgentLedger) -> Iterator[Order]:
     """Gives the order to run in its place. The ledger is complete once the block has ended."""
     with (
         tempfile.TemporaryDirectory(prefix="benchgate-") as folder,
         socket.socket(socket.AF_UNIX) as door,
+        the_client() as client,
     ):
         _bind(door, Path(folder))
         door.listen(1)
         door.setblocking(False)
-        loop, ended = asyncio.new_event_loop(), asyncio.Event()
-        thread = threading.Thread(
-            target=loop.run_until_complete, args=[_serve(door, Proxy(ledger), ended)], daemon=True
-        )
-        thread.start()
+        proxy = Proxy(client, ledger)
+        opening = client.loop.finish(_begun(door, proxy))
+        timing = CLOCK.set(ledger.clock.now)
         try:
             yield evolve(
                 order,
                 argv=[*driver("open_gateway", f"{_DOOR}/door", site=False), *order.argv],
                 lent={**order.lent, **DRIVERS, _DOOR: Path(folder)},
-                why_to_stop=lambda: ledger.spent_budget,
+                why_to_stop=lambda: "was stopped" if ledger.fatal else ledger.spent_budget,
             )
+            if not client.loop.wait(proxy.settle(_GRACE), None):
+                ledger.failure = ledger.failure or "had not answered when the agent ended"
         finally:
-            loop.call_soon_threadsafe(ended.set)
-            thread.join()
-            loop.run_until_complete(loop.shutdown_default_executor())
-            loop.close()
+            CLOCK.reset(timing)
+            client.loop.finish(_close(opening, proxy))
+    if ledger.fatal:
+        raise ledger.fatal
 
 
 def _bind(door: socket.socket, folder: Path) -> None:
@@ -61,9 +66,11 @@ def _bind(door: socket.socket, folder: Path) -> None:
         os.close(descriptor)
 
 
-async def _serve(door: socket.socket, proxy: Proxy, ended: asyncio.Event) -> None:
-    opening = asyncio.create_task(_open(door, proxy))
-    await ended.wait()
+async def _begun(door: socket.socket, proxy: Proxy) -> asyncio.Task[None]:
+    return asyncio.create_task(_open(door, proxy))
+
+
+async def _close(opening: asyncio.Task[None], proxy: Proxy) -> None:
     opening.cancel()
     with suppress(asyncio.CancelledError, OSError, ValueError):
         await opening
@@ -76,6 +83,6 @@ async def _open(door: socket.socket, proxy: Proxy) -> None:
     door.close()
     with link:
         link.settimeout(10)
-        _, [descriptor], _, _ = socket.recv_fds(link, 1, 1)
+        _, [descriptor], _, _ = await asyncio.to_thread(socket.recv_fds, link, 1, 1)
         await proxy.serve(socket.socket(fileno=descriptor))
         link.sendall(b".")

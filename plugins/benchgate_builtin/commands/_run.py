@@ -30,7 +30,8 @@ def _shard(_: click.Context, __: click.Parameter, given: str | None) -> Shard | 
 @click.option("--cases", type=cli.PATH, help="Your cases, in place of the suite's own.")
 @cli.set_option
 @cli.timeout_option
-@cli.jobs_option
+@click.option("--jobs", type=int, metavar="N", help="The most cases at a time.")
+@click.option("--meter", is_flag=True, help="Count and limit the subject's own calls to models.")
 @click.option("--batch", type=int, metavar="N", help="Give a Python subject lists of N inputs.")
 @click.option("--repeats", default=1, metavar="K", help="Run each case K times.")
 @click.option(
@@ -54,7 +55,8 @@ def run_command(
     cases: Path | None,
     settings: dict[str, str],
     timeout: float | None,
-    jobs: int,
+    jobs: int | None,
+    meter: bool,
     batch: int | None,
     repeats: int,
     shard: Shard | None,
@@ -94,6 +96,7 @@ def run_command(
         batch,
         out=out if is_kept else None,
         resume=resume,
+        meter=meter,
     )
     options = CommandOptions(shard, depends, answers, retry_errors, shows_progress=True)
     card = fulfil(request, options)

@@ -18,6 +18,7 @@ from benchgate import BadInput, FatalError, explain, redactor
 from benchgate.text import printable
 from benchgate_builtin.git import Imports
 from benchgate_builtin.runs.scoring.calls import Pausable, Question, Response
+from benchgate_builtin.runs.scoring.job import RunJob
 from benchgate_builtin.runs.scoring.open_job import OpenJob
 from benchgate_builtin.runs.scoring.spending import Spending
 from benchgate_builtin.runs.scoring.timers import Timer, alarm
@@ -74,6 +75,9 @@ def main() -> None:
         return
     with ExitStack() as stack:
         try:
+            if job.is_scored_elsewhere:
+                _only_answer(job, link, stack)
+                return
             with _seldom_collecting():
                 opened = stack.enter_context(job.open())
             if job.is_asked_elsewhere:
@@ -140,10 +144,22 @@ def _only_score(opened: OpenJob, link: Link) -> None:
             link.say(said.Scored(number, step))
 
 
+def _only_answer(job: RunJob, link: Link, stack: ExitStack) -> None:
+    """Each request is a case and its inputs."""
+    from ._answering import Answering
+
+    with _seldom_collecting():
+        answering = stack.enter_context(closing(Answering(job)))
+    link.say(said.Ready(is_shared=False))
+    for case, inputs in link.requests():
+        link.say(answering.answer(Question(None, case_from(case), inputs)))
+
+
 def _pickled(question: Question) -> bytes:
     """The runner has the case, but for the variables that a suite may have added."""
     try:
-        return pickle.dumps((question.grader, dict(question.case.variables), question.inputs))
+        variables = dict(question.case.variables)
+        return pickle.dumps((question.grader, variables, question.inputs, question.turn))
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise FatalError(
             f"the subject takes only data, and not this suite's inputs: {error}"

@@ -37,7 +37,7 @@ class Hosts:
             raise CannotShip("a scorer in the running script cannot go to another process")
         # A Python subject runs in its own copy of the project. Otherwise only the scorer is there.
         self.spec = Spec("", Path(), job.timeout)
-        if job.is_imported and isinstance(job.subject, Spec):
+        if job.is_imported and isinstance(job.subject, Spec) and not job.is_asked_elsewhere:
             self.spec = job.subject
         first = filter(None, self.spec.env.get("PYTHONPATH", "").split(os.pathsep))
         self.paths = [str(Path(path).absolute()) for path in (*first, *sys.path)]

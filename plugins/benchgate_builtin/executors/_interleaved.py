@@ -13,14 +13,13 @@ from typing import Protocol
 from attrs import evolve
 
 from benchgate import Result
-from benchgate_builtin.process import EventLoop, next_in
+from benchgate_builtin.process import EventLoop, next_in, running
 from benchgate_builtin.runs.scoring.calls import Pausable, Question, Response
 from benchgate_builtin.runs.scoring.open_job import OpenJob
 from benchgate_builtin.runs.scoring.subjects import Subjects, open_judges
 from benchgate_builtin.subjects import Function
 
 from ._queue import CaseQueue, Chunk, Results
-from ._threads import running
 
 
 class SharedWorker(Protocol):

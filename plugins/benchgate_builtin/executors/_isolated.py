@@ -9,7 +9,7 @@ from benchgate import BadInput, Case, Executor, Job, Result, Status, SubjectErro
 from benchgate_builtin.process import GRACE
 from benchgate_builtin.runs.scoring.batches import FAILED_BATCH, failure_of
 from benchgate_builtin.runs.scoring.job import RunJob
-from benchgate_builtin.subjects import External
+from benchgate_builtin.subjects import External, StoredAnswers
 
 from ._hosts import Host, Hosts
 from ._inline import in_this_process
@@ -34,15 +34,22 @@ class Isolated(Executor):
 
 def _results(job: RunJob, queue: CaseQueue) -> Results:
     try:
-        if issubclass(job.kind, External) and not job.suite.keeps_time:
+        if _is_asked_from_here(job):
             yield from scored_apart(job, queue)
         else:
             yield from _in_hosts(Hosts(job, queue.cases), queue)
     except CannotShip:
-        if job.can_batch:
+        if job.can_batch or job.upstreams:
             raise
         # As with a suite that is defined within a function. None of the subject's code runs here.
         yield from in_this_process(job, queue)
+
+
+def _is_asked_from_here(job: RunJob) -> bool:
+    """If none of its code runs in Python with the scorer's, all its calls share our limiter."""
+    only_judges_are_asked = job.asks_a_model and issubclass(job.kind, StoredAnswers)
+    is_external = issubclass(job.kind, External) or bool(job.upstreams)
+    return (is_external or only_judges_are_asked) and not job.suite.keeps_time
 
 
 def _in_hosts(hosts: Hosts, queue: CaseQueue) -> Results:

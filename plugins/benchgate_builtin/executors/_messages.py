@@ -49,6 +49,14 @@ class Asked(_Message):
     question: bytes
 
 
+class Answered(_Message):
+    """A pickled `Reply` or `SubjectError`, and what the subject has touched and loaded."""
+
+    reply: bytes
+    touched: dict[str, dict[str, str]]
+    secrets: dict[str, str]
+
+
 class Crowded(_Message):
     """Its one thread that scores is what the run waits for."""
 
@@ -58,4 +66,4 @@ class Scored(_Message):
     result: Result
 
 
-Message = Ready | Unloadable | Stopped | ScorersTurn | Calling | Asked | Crowded | Scored
+Message = Ready | Unloadable | Stopped | ScorersTurn | Calling | Asked | Answered | Crowded | Scored

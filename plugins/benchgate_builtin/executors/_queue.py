@@ -129,6 +129,6 @@ class CaseQueue:
             return False
         if not self._executor.paced:
             return True
-        room = self.jobs * self._size
+        room = min(self.jobs, self._executor.room) * self._size
         under_way = self._dealt - self._oldest - len(self._ahead)
         return under_way + self._size <= room and len(self._ahead) < room

@@ -6,7 +6,7 @@ reply. One host scores for all jobs, until they have to wait for it.
 
 import pickle
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
@@ -30,6 +30,7 @@ from ._threads import in_threads
 
 # A case waits this many seconds for a busy host, before it looks for another.
 _PATIENCE = 0.2
+Answer = Callable[[Question], Response]
 
 
 def scored_apart(job: RunJob, queue: CaseQueue) -> Results:
@@ -41,7 +42,8 @@ def scored_apart(job: RunJob, queue: CaseQueue) -> Results:
             shared = Subjects.of(job, stack.enter_context(closing(job.open_subject())), {})
             shared.share(stack.enter_context(closing(EventLoop(is_shared=True))))
             only_scoring = evolve(only_scoring, subject=_out_of_reach)
-        pool = stack.enter_context(closing(_Pool(Hosts(only_scoring, queue.cases), queue.jobs)))
+        most = queue.jobs if job.are_jobs_given else 1
+        pool = stack.enter_context(closing(_Pool(Hosts(only_scoring, queue.cases), most)))
         yield from in_threads(queue, [_job(job, shared, pool, queue) for _ in range(queue.jobs)])
         pool.close(GRACE)
 
@@ -53,11 +55,30 @@ def _out_of_reach(*_: object) -> None:
 
 def _job(job: RunJob, shared: Subjects | None, pool: "_Pool", queue: CaseQueue) -> Results:
     with ExitStack() as stack:
-        subject = shared.subject if shared else stack.enter_context(closing(job.open_subject()))
-        subjects = Subjects.of(job, subject, open_judges(job, stack))
+        answer = None
         while chunk := queue.take():
+            answer = answer or _opened(job, shared, stack)
             for number, case in chunk.numbered():
-                yield number, _Scoring(job, number, case).result(pool, subjects)
+                yield number, _Scoring(job, number, case).result(pool, answer)
+
+
+def _opened(job: RunJob, shared: Subjects | None, stack: ExitStack) -> Answer:
+    """Open the subject and the judges, for one job."""
+    judges = open_judges(job, stack)
+    if not job.upstreams:
+        subject = shared.subject if shared else stack.enter_context(closing(job.open_subject()))
+        return Subjects.of(job, subject, judges, job.watch.caching).answer
+    from ._metered import Metered
+
+    metered = Metered(job, stack)
+    subjects = Subjects.of(job, metered.subject, judges, job.watch.caching)
+
+    def answer(question: Question) -> Response:
+        if question.grader is not None:
+            return subjects.answer(question)
+        return metered.answer(question, subjects.ledger_for(question))
+
+    return answer
 
 
 class _Pool:
@@ -128,7 +149,7 @@ class _Scoring:
         self._job, self._number, self._case = job, number, case
         self._calls: list[tuple[Question, Response]] = []
 
-    def result(self, pool: _Pool, subjects: Subjects) -> Result:
+    def result(self, pool: _Pool, answer: Answer) -> Result:
         own = None
         while True:
             try:
@@ -141,7 +162,7 @@ class _Scoring:
             if isinstance(step, Result):
                 return step
             own = host
-            self._calls.append((step, _as_data(subjects.answer(step))))
+            self._calls.append((step, _as_data(answer(step))))
 
     def _start(self, host: Host) -> Question | Result:
         step = self._tell(host, fields_of_case(self._case))
@@ -159,8 +180,8 @@ class _Scoring:
         if isinstance(message, said.Scored):
             return message.result
         assert isinstance(message, said.Asked)
-        grader, variables, inputs = pickle.loads(message.question)
-        return Question(grader, evolve(self._case, variables=variables), inputs)
+        grader, variables, inputs, turn = pickle.loads(message.question)
+        return Question(grader, evolve(self._case, variables=variables), inputs, turn)
 
     def _lost(self, error: SubjectError) -> Result:
         """What the subject said and spent is not lost with the host."""
@@ -171,15 +192,20 @@ class _Scoring:
                 spent.count(response)
                 if isinstance(response.reply, Reply):
                     exchanges.append((question.inputs, response.reply.value))
-        kept = kept_of(exchanges, detail) if self._job.keeps_answers else {}
+            else:
+                spent.count_a_judge(response)
+        kept = kept_of(exchanges, detail, ()) if self._job.keeps_answers else {}
+        values: dict[str, Any] = {}
+        spent.close(values)
         return Result(
             Status.ERROR,
             detail,
-            {},
+            values,
             spent.usage,
             costs=spent.costs,
             seconds=spent.seconds,
             kept=kept,
+            observed=spent.observed,
         )
 
 
@@ -197,4 +223,4 @@ def _as_data(response: Response) -> Response:
         return response
     told = SubjectError(explain(reply))
     told.usage = reply.usage if isinstance(reply, SubjectError) else None
-    return Response(told, response.seconds)
+    return response._replace(reply=told)

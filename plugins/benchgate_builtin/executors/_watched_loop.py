@@ -7,7 +7,7 @@ import asyncio
 import os
 import threading
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from typing import Any, NoReturn
 
 from benchgate import SubjectError
@@ -30,10 +30,15 @@ class WatchedLoop(EventLoop):
         loop = self.wait(_running_loop(), None)
         threading.Thread(target=self._watch, args=[loop], daemon=True).start()
 
-    def wait(self, answer: Awaitable[Any], timeout: float | None) -> Any:
+    def wait(
+        self,
+        answer: Awaitable[Any],
+        timeout: float | None,
+        clock: Callable[[], float] | None = None,
+    ) -> Any:
         started, blocked = time.monotonic(), self._blocked
         try:
-            return super().wait(answer, timeout)
+            return super().wait(answer, timeout, clock)
         except SubjectError:
             is_late = timeout is not None and time.monotonic() - started >= timeout
             if timeout and is_late and self._blocked - blocked > _SHARE_LOST * timeout:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeVar
@@ -12,9 +12,13 @@ from attrs import asdict, evolve, frozen
 
 from benchgate import BadInput, Case, Prices, Reply, Spec, Subject, Usage, stored_at
 from benchgate.text import count, figure
-from benchgate_builtin.runs.cache.reader import CacheReader
+from benchgate_builtin.models.ledger import LEDGER, NotCached
 from benchgate_builtin.runs.run import Run
-from benchgate_builtin.subjects import Model, StoredAnswers
+from benchgate_builtin.runs.scoring.cached_answers import CachedAnswers
+from benchgate_builtin.runs.scoring.calls import Question
+from benchgate_builtin.runs.scoring.subjects import Subjects, open_judges
+from benchgate_builtin.subjects import Function, Model, StoredAnswers
+from benchgate_builtin.subjects.openai import OpenAI
 
 T = TypeVar("T")
 _LETTERS_A_TOKEN = 4
@@ -34,75 +38,96 @@ class Forecast:
     basis: str
 
 
-class _Missed(BaseException):
-    """Scoring ends at the first call that would be made."""
-
-
 class _Rehearsal:
-    """An `Ask` that answers only from the cache, and counts what is not there."""
+    """An `Ask` that answers only from the cache, and ends at the first call that would be made."""
 
-    def __init__(self, cache: CacheReader, case: Case, goes_on: bool) -> None:
-        self._cache, self._case, self._goes_on = cache, case, goes_on
-        self.replayed: set[str | None] = set()
+    def __init__(self, subjects: Subjects, answers: CachedAnswers, case: Case) -> None:
+        self._subjects, self._answers, self._case = subjects, answers, case
+        self.replayed: list[str | None] = []
 
     def __call__(self, *inputs: Any) -> Reply:
-        reply = self._found(None, inputs)
-        # A scorer that has no graders may make calls of its own.
-        if not self._goes_on:
-            raise _Missed
+        reply = self._found(None, self._case, inputs)
+        # A scorer that has no judges may make calls of its own.
+        if not self._subjects.graders:
+            raise NotCached
         return reply
 
     def consult(self, grader: str, read: Callable[[Any], T], *inputs: Any, **more: Any) -> T:
-        return read(self._found(grader, inputs).value)
+        case = evolve(self._case, variables={**self._case.variables, **more})
+        return read(self._found(grader, case, inputs).value)
 
-    def _found(self, grader: str | None, inputs: tuple[Any, ...]) -> Reply:
-        key = self._cache.key_of(self._case, inputs, grader)
-        if key is None or (reply := self._cache.recall(key)) is None:
-            raise _Missed
-        self.replayed.add(grader)
-        return reply
+    def _found(self, grader: str | None, case: Case, inputs: tuple[Any, ...]) -> Reply:
+        subjects = self._subjects
+        question = Question(grader, case, inputs, self.replayed.count(grader))
+        if (key := self._answers.key_of(question)) and (reply := self._answers.recall(key)):
+            self.replayed.append(grader)
+            return reply
+        party = subjects.subject if grader is None else subjects.graders.get(grader)
+        if not isinstance(party, OpenAI | StoredAnswers):
+            raise NotCached
+        ledger = subjects.ledger_for(question)
+        ledger.is_a_rehearsal = True
+        keeping = LEDGER.set(ledger)
+        try:
+            return party.ask(case, *inputs)
+        finally:
+            LEDGER.reset(keeping)
+            self.replayed += [grader] * ledger.account.replayed
 
 
 def forecasts(side: str, run: Run, prices: Prices, earlier: Path) -> Iterator[Forecast]:
-    """Forecast a side's calls. The usage in its last scorecard, `earlier`, is the best guide."""
+    """Forecast a side's calls. Its last scorecard, `earlier`, tells how long replies are."""
     job, replayed, cases = run.job, _replayed(run), run.plan.cases
     spec = job.subject if isinstance(job.subject, Spec) else None
     calls = 0 if issubclass(job.kind, StoredAnswers) else len(run.cases) - replayed[None]
     answers, grades = _usage_in(earlier)
     guess = _guess(job.kind, spec, cases) if spec else None
-    yield Forecast(side, calls, replayed[None], *_cost(calls, answers, guess, prices))
+    cost, basis = _cost(calls, answers, guess, prices)
+    if job.upstreams:
+        basis += "; only running it shows which calls are shared or replayed"
+    yield Forecast(side, calls, replayed[None], cost, basis)
     for name, grader in job.suite.graders().items():
-        if grader.is_cached:
+        if not issubclass(grader.kind, Function):
             calls = len(run.cases) - replayed[name]
             guess = _guess(grader.kind, grader.spec, cases)
             if guess:
-                guess = evolve(guess, input_tokens=guess.input_tokens + _TOKENS_A_REPLY)
-            cost = _cost(calls, grades, guess, prices)
-            yield Forecast(f"{side}'s judge of {name}", calls, replayed[name], *cost)
+                answer = _mean_output(answers) or _TOKENS_A_REPLY
+                guess = evolve(guess, input_tokens=guess.input_tokens + answer)
+            cost, basis = _cost(calls, grades, guess, prices)
+            yield Forecast(f"{side}'s judge of {name}", calls, replayed[name], cost, basis)
 
 
 def _replayed(run: Run) -> Counter[str | None]:
     replayed: Counter[str | None] = Counter()
-    suite = run.job.suite
-    if run.cache is None or suite.keeps_time:
+    job = run.job
+    if run.caching is None or not run.caching.terms.path.is_file() or job.suite.keeps_time:
         return replayed
-    with closing(CacheReader(run.cache.terms, run.job)) as cache:
+    with ExitStack() as stack:
+        # Code is not run, nor even imported.
+        is_data = issubclass(job.kind, Model | StoredAnswers)
+        subject = stack.enter_context(closing(job.open_subject())) if is_data else Function(print)
+        subjects = Subjects.of(job, subject, open_judges(job, stack), run.caching)
+        answers = stack.enter_context(closing(CachedAnswers(run.caching, job)))
         for case in run.cases:
-            rehearsal = _Rehearsal(cache, case, goes_on=bool(suite.graders()))
-            with suppress(_Missed, Exception):
-                suite.score(case, rehearsal)
-            replayed.update(rehearsal.replayed)
-            cache.news()
+            rehearsal = _Rehearsal(subjects, answers, case)
+            with suppress(Exception):
+                job.suite.score(case, rehearsal)
+            replayed.update(set(rehearsal.replayed))
     return replayed
 
 
-def _usage_in(card: Path) -> tuple[list[Usage], list[Usage]]:
-    """The usage that a stored card has of its subject, and of its graders."""
+def _usage_in(card: Path) -> tuple[list[list[Usage]], list[list[Usage]]]:
+    """For each case of a stored card: its subject's usage by model, and its graders'."""
     with suppress(BadInput):
         outcomes = stored_at(card).outcomes
-        graders = [usage for outcome in outcomes for usage in outcome.judge_usage]
-        return [outcome.usage for outcome in outcomes if outcome.usage], graders
+        subjects = [outcome.usage_by_model for outcome in outcomes if outcome.usage]
+        return subjects, [[usage] for outcome in outcomes for usage in outcome.judge_usage]
     return [], []
+
+
+def _mean_output(earlier: list[list[Usage]]) -> int:
+    outputs = [sum(usage.output_tokens for usage in case) for case in earlier]
+    return round(fmean(outputs or [0]))
 
 
 def _guess(kind: type[Subject], spec: Spec, cases: Sequence[Case]) -> Usage | None:
@@ -121,22 +146,24 @@ def _as_text(case: Case) -> Any:
 
 
 def _cost(
-    calls: int, earlier: list[Usage], guess: Usage | None, prices: Prices
+    calls: int, earlier: list[list[Usage]], guess: Usage | None, prices: Prices
 ) -> tuple[float | None, str]:
     if not calls:
         return 0, ""
-    usages, basis = earlier, "by the last run's usage"
+    cases, basis = earlier, "by the last run's usage"
     if guess:
-        alike = [usage for usage in earlier if (usage.model or "").startswith(guess.model or "")]
-        usages = alike
-        if not alike:
-            usages, basis = [guess], f"at {_TOKENS_A_REPLY} tokens a reply"
-    if not usages:
+        # Another model, or another form of this one, may write more or less.
+        alike = [case for case in earlier if (case[0].model or "").startswith(guess.model or "")]
+        output = _mean_output(alike) or _TOKENS_A_REPLY
+        cases, basis = (
+            [[evolve(guess, output_tokens=output)]],
+            f"at {count(output, 'token')} a reply",
+        )
+    if not cases:
         return None, "it has reported no usage"
-    costs = [prices.cost(usage) for usage in usages]
-    if None in costs:
-        return None, f"{usages[costs.index(None)].model or 'its model'} has no price"
-    return calls * fmean(cost or 0 for cost in costs), basis
+    for usage in (usage for case in cases for usage in case if prices.cost(usage) is None):
+        return None, f"{usage.model or 'its model'} has no price"
+    return calls * fmean(prices.charge(case, None) or 0 for case in cases), basis
 
 
 def report(gates: dict[str, list[Forecast]], *, as_json: bool) -> str:

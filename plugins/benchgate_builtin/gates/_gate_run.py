@@ -18,8 +18,7 @@ from benchgate import (
 )
 from benchgate_builtin.project import Project, Version
 from benchgate_builtin.runs import files_in
-from benchgate_builtin.runs.budget import Overspent, require_prices
-from benchgate_builtin.runs.scoring.job import RunJob
+from benchgate_builtin.runs.budget import Budget, Overspent
 
 from ._cases import read_cases
 from ._configured import ConfiguredGate, Options
@@ -36,6 +35,7 @@ class GateRun(ConfiguredGate):
         super().__init__(project, name, options)
         self._base: Version | None = None
         self._refusal: Refused | None = None
+        self._budget: Budget | None = None
         head = self._head
         self.inputs = [project.card_path(name, side) for side in ("challenger", "baseline")]
         for spec in filter(None, (head.gate.challenger, self._gate.baseline)):
@@ -58,13 +58,10 @@ class GateRun(ConfiguredGate):
         self._notes += self._challenger_notes()
         self._check_rules()
         self._jobs = jobs = GateJobs(project, self.name, self._head, self._base, self._cases)
-        for job in (jobs.challenger, jobs.baseline):
-            if gate.max_cost and isinstance(job, RunJob):
-                require_prices(job, project.prices)
+        if gate.max_cost:
+            self._budget = Budget(gate.max_cost, project.prices, jobs.running)
         if jobs.git_baseline:
             self._notes += jobs.git_baseline.notes
-        if jobs.share_answers:
-            self._notes.append("Both sides send the very same requests, so each was asked once.")
 
     def _challenger_notes(self) -> Iterator[str]:
         """Say so if the change names another challenger than the baseline or the policy does."""
@@ -93,7 +90,7 @@ class GateRun(ConfiguredGate):
         self._compares_times = any(
             isinstance(rule, CostRule) and rule.cost == "seconds" for rule in comparing
         )
-        if self._compares_times and gate.cache:
+        if self._compares_times and (gate.cache or gate.meter):
             self._notes.append("A rule compares the two sides' seconds, so no answer was replayed.")
         cases = len(self._cases.base.cases)
         foreseen = [rule.forecast(cases, gate.counts_only) for rule in policy.rules]
@@ -128,6 +125,7 @@ class GateRun(ConfiguredGate):
             if isinstance(self._jobs.baseline, Scorecard):
                 require_comparable(runs.challenger, self._jobs.baseline, self._judge)
             verdict = runs.judged_by(self._judge)
+            self._notes += runs.notes()
         # Only here, outside the journals, which a refusal would remove.
         except Overspent as stop:
             raise Refused(f"{stop.cause}.", stop.advice) from None
@@ -159,4 +157,4 @@ class GateRun(ConfiguredGate):
         return found
 
     def _runs(self) -> PairedRuns:
-        return PairedRuns(self._jobs, self._options, replays_answers=not self._compares_times)
+        return PairedRuns(self._jobs, self._options, self._budget, is_timed=self._compares_times)

@@ -45,9 +45,18 @@ class GateJobs:
             self.baseline = self._named_baseline(self.gate.baseline)
         if isinstance(self.baseline, RunJob):
             _validate(self.baseline)
+        if self.gate.meter:
+            self.challenger = self.challenger.metered(head.root)
+            if isinstance(self.baseline, RunJob):
+                self.baseline = self.baseline.metered(head.root)
 
     @property
-    def share_answers(self) -> bool:
+    def running(self) -> list[RunJob]:
+        """The challenger's job, and the baseline's if it has one."""
+        return [side for side in (self.challenger, self.baseline) if isinstance(side, RunJob)]
+
+    @property
+    def send_the_same(self) -> bool:
         """Whether both would send a model the very same requests."""
         requests = {_request(side) for side in (self.challenger, self.baseline)}
         return len(requests) == 1 and None not in requests

@@ -19,6 +19,7 @@ _OF_A_RUN = (
     "cases",
     "timeout",
     "jobs",
+    "meter",
     "repeats",
     "depends",
     "setup",

@@ -6,34 +6,54 @@ from contextlib import ExitStack, contextmanager
 from attrs import evolve
 
 from benchgate import BadInput, FatalError, Scorecard, Spec, Verdict, cli, write_text
+from benchgate.text import count
+from benchgate_builtin.models.cache import CacheTerms, path_in, remove_cache
 from benchgate_builtin.runs.budget import Budget
-from benchgate_builtin.runs.cache.store import Store, path_in
-from benchgate_builtin.runs.cache.writer import Caching
-from benchgate_builtin.runs.run import Progress, Run, start_over_if_finished
+from benchgate_builtin.runs.run import Progress, Rounds, Run, start_over_if_finished
+from benchgate_builtin.runs.scoring.cached_answers import Caching
 from benchgate_builtin.runs.scoring.job import RunJob
 
 from ._configured import Options
 from ._jobs import GateJobs
 from ._stop_early import until_it_fails
+from ._turns import at_once, one_at_a_time
 from .baseline import GitBaseline
 
 
 class PairedRuns:
     """The challenger's run, and the baseline's unless that is a stored scorecard."""
 
-    def __init__(self, jobs: GateJobs, options: Options, *, replays_answers: bool) -> None:
-        self._jobs = jobs
-        self._gate = gate = jobs.gate
-        self._options = options
-        self._replays_answers = replays_answers and not options.fresh
+    def __init__(
+        self, jobs: GateJobs, options: Options, budget: Budget | None, *, is_timed: bool
+    ) -> None:
+        self._jobs, self._gate, self._options = jobs, jobs.gate, options
+        self._budget, self._is_timed = budget, is_timed
         self._folder = jobs.project.kept(jobs.name).parent
-        self._budget = Budget(gate.max_cost, jobs.project.prices) if gate.max_cost else None
+        self._mirrors = jobs.send_the_same and not is_timed
+        # Where there is no cache, the two sides still make each call once, through this file.
+        self._shared = jobs.project.kept(jobs.name).absolute() / "shared.sqlite"
+        self._terms = self._cache_terms()
         self.challenger = self._run_of(jobs.challenger)
         self._runs = {"challenger": self.challenger}
         if isinstance(jobs.baseline, RunJob):
             self._runs["baseline"] = self._baseline_run(jobs.baseline)
         # By side, the runs that call their subject. Any other mirrors the challenger's answers.
-        self.asking = {"challenger": self.challenger} if jobs.share_answers else self._runs
+        self.asking = {"challenger": self.challenger} if self._mirrors else self._runs
+
+    @property
+    def _take_turns(self) -> bool:
+        """Whether both sides ask a model server, which must favour neither."""
+        seen = [job for job in self._jobs.running if job.calls_are_seen]
+        return len(seen) == 2 and not self._mirrors
+
+    def _cache_terms(self) -> CacheTerms | None:
+        if self._gate.cache:
+            return CacheTerms(path_in(self._folder), self._options.fresh)
+        if self._take_turns or any(job.upstreams for job in self._jobs.running):
+            return CacheTerms(
+                self._shared,
+            )
+        return None
 
     def _baseline_run(self, job: RunJob) -> Run:
         baseline = self._jobs.git_baseline
@@ -42,7 +62,7 @@ class PairedRuns:
             run.subject = f"{self._gate.baseline} ({baseline.commit[:10]})"
             run.provenance |= {"commit": baseline.commit, "dirty": False}
             run.change = self._jobs.cases.change
-        if self._jobs.share_answers:
+        if self._mirrors:
             run.mirror(self.challenger)
         return run
 
@@ -51,51 +71,52 @@ class PairedRuns:
         gate, options = self._gate, self._options
         keeps = job.suite.keeps_answers if gate.keep_answers is None else gate.keep_answers
         job = evolve(job, keeps_answers=keeps)
-        return Run(
+        run = Run(
             self._jobs.cases.plan,
             job,
             jobs=gate.jobs if options.jobs is None else options.jobs,
             executor=_executor_for(job, options.executor),
-            caching=self._caching(job, baseline) if gate.cache else None,
             budget=self._budget,
         )
-
-    def _caching(self, job: RunJob, baseline: GitBaseline | None) -> Caching:
-        caching = Caching(
-            path_in(self._folder),
-            job.name,
-            self._jobs.head.root,
-            replays_answers=self._replays_answers,
-            replays_grades=not self._options.fresh,
-        )
-        if baseline is None:
-            return caching
-        return evolve(
-            caching,
-            spec=baseline.gate.challenger,
-            setup=baseline.gate.setup,
-            moved_pins=baseline.moved_pins,
-            vet=baseline.leaks.check,
-        )
+        if self._terms:
+            digest = baseline.digest if baseline and gate.cache and not job.upstreams else None
+            run.caching = Caching(self._terms, self._is_timed, digest)
+        if baseline:
+            run.vet = baseline.leaks.check
+        return run
 
     def judged_by(self, judge: Callable[..., Verdict]) -> Verdict:
         """Run both sides, and give `judge` their scorecards. A refusal leaves no card behind."""
         jobs, runs = self._jobs, self._runs.values()
         stored = [jobs.baseline] if isinstance(jobs.baseline, Scorecard) else []
+
+        def verdict_so_far() -> Verdict:
+            return judge(*(run.so_far() for run in runs), *stored)
+
         write_text(self._folder / ".gitignore", "*\n")
-        if self._gate.cache:
-            Store.prepare(path_in(self._folder))
+        if not (self._options.resume or self._options.retry_errors):
+            remove_cache(self._shared)
         with ExitStack() as journals:
             self._open_journals(journals)
             self._start_together()
-            if self._options.stop_early:
-                self._run_in_step(lambda: judge(*(run.so_far() for run in runs), *stored))
-            else:
-                for side, run in self.asking.items():
-                    self._finish(side, run)
+            self._ask(verdict_so_far)
+            if sum(run.forget_if_outdated() for run in self.asking.values()):
+                self._ask(verdict_so_far)
+            remove_cache(self._shared)
+            if self._budget:
+                self._budget.require_sight()
             if jobs.git_baseline:
                 jobs.git_baseline.require_ignored_files(self.challenger.identity, jobs.head.root)
             return judge(*(run.card() for run in runs), *stored)
+
+    def notes(self) -> Iterator[str]:
+        if self._mirrors:
+            yield "Both sides send the very same requests, so each was asked once."
+        elif shared := sum(run.receipts.counts["shared"] for run in self._runs.values()):
+            yield (
+                f"{count(shared, 'call')} had already been made in this run. Each side is charged "
+                "for a reply that it shares."
+            )
 
     def _open_journals(self, journals: ExitStack) -> None:
         """Open both at once, so that a gate which is cut short never leaves cards of two runs."""
@@ -117,22 +138,31 @@ class PairedRuns:
                 baseline.start_over()
             baseline.provenance["beside"] = challenger
 
-    def _run_in_step(self, verdict_so_far: Callable[[], Verdict]) -> None:
-        plan, seed = self._jobs.cases.plan, self._options.seed
-        with self._watched(self._jobs.name) as advance:
-            until_it_fails(plan, self.asking.values(), verdict_so_far, seed, advance)
+    def _ask(self, verdict_so_far: Callable[[], Verdict]) -> None:
+        name, runs = self._jobs.name, list(self.asking.values())
+        with cli.stdout_to_stderr():
+            if self._options.stop_early:
+                with self._watched(name) as advance:
+                    seed = self._options.seed
+                    until_it_fails(runs, verdict_so_far, seed, advance, self._take_turns)
+            elif self._take_turns:
+                with self._watched(name) as advance:
+                    (one_at_a_time if self._is_timed else at_once)(runs, self._complete, advance)
+            else:
+                for side, run in self.asking.items():
+                    with self._watched(f"{name}: {side}") as advance:
+                        self._complete(run, [run.cases], advance)
 
-    def _finish(self, side: str, run: Run) -> None:
-        with self._watched(f"{self._jobs.name}: {side}") as advance:
-            try:
-                run.finish(advance)
-            except BadInput as error:
-                if run.change is None or isinstance(error, FatalError):
-                    raise
-                raise BadInput(
-                    f"at {self._gate.baseline}: {error}. A fresh clone has only what is "
-                    "committed; the gate's `setup` can build the rest."
-                ) from None
+    def _complete(self, run: Run, rounds: Rounds, progress: Progress | None) -> None:
+        try:
+            run.complete(rounds, progress)
+        except BadInput as error:
+            if run.change is None or isinstance(error, FatalError):
+                raise
+            raise BadInput(
+                f"at {self._gate.baseline}: {error}. A fresh clone has only what is "
+                "committed; the gate's `setup` can build the rest."
+            ) from None
 
     @contextmanager
     def _watched(self, title: str) -> Iterator[Progress | None]:

@@ -5,7 +5,7 @@ from ._git import commit_of, git, git_list, merge_base
 from ._imports import Imports, sparing_benchgate
 from ._installed import installed_from, stale_folders
 from ._scratch import remove_abandoned_clones
-from ._state import edited_files, is_tracked, state_of, tracked_digest, untracked_files
+from ._state import edited_files, is_tracked, state_of, untracked_files
 from .redirect.benchgate_redirect import Redirect, is_environment
 
 __all__ = [
@@ -25,6 +25,5 @@ __all__ = [
     "sparing_benchgate",
     "stale_folders",
     "state_of",
-    "tracked_digest",
     "untracked_files",
 ]

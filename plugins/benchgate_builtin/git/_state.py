@@ -5,9 +5,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from benchgate import BadInput, digest
+from benchgate import BadInput
 
-from ._git import git, git_line, git_list, top_of
+from ._git import git, git_line, git_list
 
 
 def state_of(root: Path) -> dict[str, Any]:
@@ -28,26 +28,6 @@ def edited_files(root: Path) -> list[Path]:
         "diff", "--name-only", "--no-renames", "--no-relative", "-z", "HEAD", folder=root
     )
     return [top / name for name in names]
-
-
-def tracked_digest(root: Path, *, with_edits: bool) -> str | None:
-    """A digest of every tracked file, whatever commit holds it. None outside a repository."""
-    try:
-        top = top_of(root)
-    except BadInput:
-        return None
-    entries = (entry.split("\t", 1) for entry in git_list("ls-files", "-sz", folder=top))
-    blobs = {name: about.split()[1] for about, name in entries}
-    if not with_edits:
-        return digest(blobs)
-    for name in git_list("ls-files", "-mz", folder=top):
-        if (top / name).is_file():
-            blobs[name] = git_line("hash-object", "--", name, folder=top)
-        elif (top / name).is_dir():
-            blobs[name] = str(tracked_digest(top / name, with_edits=True))
-        else:
-            blobs.pop(name, None)
-    return digest(blobs)
 
 
 def is_tracked(path: Path) -> bool:

@@ -1,1 +1,1 @@
-"""All that talks to a model server: the client, its limiter, its cache, and the gateway."""
+"""All that talks to a model server: the client, its limiter and cache, and the gateway."""

@@ -48,6 +48,10 @@ _WAIT_IN_BODY = (
 )
 
 
+class Halt(FatalError):
+    """A server will take no more calls. Those that it has taken are worth the wait."""
+
+
 @frozen
 class Failure:
     status: int
@@ -139,25 +143,25 @@ class Failure:
         names_it = self.status in (400, 422) and "max_tokens" in self.body
         return names_it and bool(_NO_MAX_TOKENS.search(self.body))
 
-    def exception(self, variable: str | None) -> FatalError | SubjectError:
+    def exception(self, variable: str | None) -> Halt | SubjectError:
         """`variable` is the one whose key was sent."""
         # Moderation objects to one input. To stop there would leave a run that cannot be finished.
         if self.status in (400, 403) and _MODERATED.search(self.body):
             return SubjectError(f"the server refused this input {self}")
         if self.is_quota_spent:
-            return FatalError(f"the quota or credit is spent, so renew it and resume {self}")
+            return Halt(f"the quota or credit is spent, so renew it and resume {self}")
         if self.is_bad_key and variable is None:
             cure = "name its variable with api_key_env="
-            return FatalError(f"the server wants a key ({self.status}); {cure}")
+            return Halt(f"the server wants a key ({self.status}); {cure}")
         if self.is_bad_key:
             # The server's own words are left out: they tend to quote the key.
-            return FatalError(f"the server refused {variable} ({self.status}); check it")
+            return Halt(f"the server refused {variable} ({self.status}); check it")
         if self.status == 403 and "logprobs" in self.body:
-            return FatalError(f"the suite needs log-probabilities, which the server refused {self}")
+            return Halt(f"the suite needs log-probabilities, which the server refused {self}")
         if self.status == 403:
-            return FatalError(f"the server forbade the request {self}")
+            return Halt(f"the server forbade the request {self}")
         if self.status == 404:
-            return FatalError(f"the server has no such model, or its base URL is wrong {self}")
+            return Halt(f"the server has no such model, or its base URL is wrong {self}")
         return SubjectError(f"the server failed {self}")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from benchgate import Usage
 
 from .failures import error_in, message_of, objects_in
-from .usage import cost_in, total_of, usages_in
+from .usage import cost_in, usages_in
 
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete")
 
@@ -99,7 +99,7 @@ class Heard:
     def usage(self) -> Usage | None:
         """The sum over all models. None if the counts are missing, partial or zero."""
         usages = self.usages
-        return total_of(usages) if usages else None
+        return Usage.total(usages) if usages else None
 
 
 def _name(value: Any) -> str | None:

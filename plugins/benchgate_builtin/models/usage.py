@@ -3,7 +3,6 @@
 from typing import Annotated, Any
 
 import msgspec
-from attrs import evolve
 
 from benchgate import Usage
 
@@ -97,7 +96,7 @@ class _MessageCounts(msgspec.Struct):
             sent = step.input_tokens + read + written
             usage = Usage(sent, step.output_tokens, step.model or model, read, written)
             by_model.setdefault(usage.model, []).append(usage)
-        totals = [total_of(usages) for usages in by_model.values()]
+        totals = [Usage.total(usages) for usages in by_model.values()]
         return totals if any(total.input_tokens for total in totals) else []
 
 
@@ -124,20 +123,6 @@ def usages_in(route: str, counts: dict[str, Any], model: str | None) -> list[Usa
     except (ValueError, RecursionError):
         return []
     return [chat.usage(model)] if chat.adds_up else []
-
-
-def usage_in(body: dict[str, Any]) -> Usage | None:
-    """The usage of a whole chat completion, if it is known."""
-    counts, model = body.get("usage"), body.get("model")
-    if not isinstance(counts, dict):
-        return None
-    usages = usages_in("chat/completions", counts, model if isinstance(model, str) else None)
-    return usages[0] if usages else None
-
-
-def total_of(usages: list[Usage]) -> Usage:
-    written = sum(usage.cache_write_tokens for usage in usages)
-    return evolve(Usage.total(usages), cache_write_tokens=written)
 
 
 def cost_in(counts: dict[str, Any]) -> float | None:

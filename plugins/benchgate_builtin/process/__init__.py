@@ -1,23 +1,25 @@
 """Child processes that can be timed out and cancelled, and that never outlive us."""
 
-from ._child import CANCELLED, Cancellation, Child, TimedOut
+from ._cancellation import next_in, running
+from ._child import CLOCK, Child, TimedOut
 from ._family import Family
-from ._loop import EventLoop, next_in
+from ._loop import EventLoop, Late
 from ._relay import relay
 from ._start import GRACE, child_of, split_command
 from ._trees import IS_POSIX
 
 __all__ = [
-    "CANCELLED",
+    "CLOCK",
     "GRACE",
     "IS_POSIX",
-    "Cancellation",
     "Child",
     "EventLoop",
     "Family",
+    "Late",
     "TimedOut",
     "child_of",
     "next_in",
     "relay",
+    "running",
     "split_command",
 ]

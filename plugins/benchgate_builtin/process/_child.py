@@ -16,6 +16,7 @@ from typing import Any, cast
 from benchgate import SubjectError
 
 from . import _guardian
+from ._cancellation import CANCELLED, Cancellation
 from ._pipes import Outbox, read_in_background
 from ._relay import relay
 from ._trees import kill_tree
@@ -30,21 +31,8 @@ class TimedOut(SubjectError):
         )
 
 
-class Cancellation:
-    """Ctrl-C reaches only the main thread, which passes it on to the others through this."""
-
-    def __init__(self) -> None:
-        self.is_set = False
-        self.children: set[Child] = set()
-
-    def set(self) -> None:
-        """At once, since a host that holds more cases would start the next."""
-        self.is_set = True
-        for child in list(self.children):
-            child.kill()
-
-
-CANCELLED: ContextVar[Cancellation | None] = ContextVar("cancelled", default=None)
+# What this thread's timeouts are counted on.
+CLOCK: ContextVar[Callable[[], float]] = ContextVar("clock", default=time.monotonic)
 OUTPUT_LIMIT = 2**26
 _STDERR_KEPT = 2000
 # How often to look whether a silent child has exited, while something else holds its pipe.
@@ -96,13 +84,13 @@ class Child:
         self._open_pipes.discard(None)
         for pipe in self._open_pipes:
             read_in_background(pipe, partial(self._deliver, pipe))
-        self._cancellation.children.add(self)
+        self._cancellation.stops.add(self.kill)
 
     def adopt(self) -> None:
         """Have it stop when the calling thread is cancelled, though another thread started it."""
-        self._cancellation.children.discard(self)
+        self._cancellation.stops.discard(self.kill)
         self._cancellation = CANCELLED.get() or Cancellation()
-        self._cancellation.children.add(self)
+        self._cancellation.stops.add(self.kill)
 
     @property
     def output(self) -> bytes:
@@ -115,10 +103,15 @@ class Child:
         if last:
             self._input.close()
 
+    @property
+    def has_unread_input(self) -> bool:
+        """Only Linux tells the writer of a pipe that."""
+        return self._input.is_unread
+
     def read_line(self, timeout: float) -> bytes:
         """The next line. Raises `SubjectError` if the child ends or runs out of time first."""
         if not self._lines:
-            self._wait_until(self._has_line, time.monotonic() + timeout, timeout)
+            self._wait_until(self._has_line, CLOCK.get()() + timeout, timeout)
             if not self._has_line():
                 ending = _how_it_ended(self.close(1))
                 raise SubjectError(f"the process {ending} before it answered")
@@ -131,10 +124,11 @@ class Child:
         self, timeout: float, watch: Callable[[], None] = lambda: None
     ) -> tuple[bytes, int]:
         """All of its output, and its exit code. `watch` is called meanwhile, and may raise."""
-        deadline = time.monotonic() + timeout
+        clock = CLOCK.get()
+        deadline = clock() + timeout
         self._wait_until(watch, deadline, timeout)
         try:
-            code = self._process.wait(max(deadline - time.monotonic(), 0))
+            code = self._process.wait(max(deadline - clock(), 0))
         except subprocess.TimeoutExpired:
             raise TimedOut(timeout) from None
         self._stop_if_cancelled()
@@ -153,7 +147,7 @@ class Child:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(grace)
         finally:
-            self._cancellation.children.discard(self)
+            self._cancellation.stops.discard(self.kill)
             self.kill()
             self._is_heard = False
             self._room.release(_CHUNKS_AHEAD)
@@ -178,9 +172,10 @@ class Child:
     def _wait_until(
         self, enough: Callable[[], bool | None], deadline: float, timeout: float
     ) -> None:
+        clock = CLOCK.get()
         while not enough() and not self._ended:
             self._stop_if_cancelled()
-            if (left := deadline - time.monotonic()) <= 0:
+            if (left := deadline - clock()) <= 0:
                 raise TimedOut(timeout)
             if not self._receive(min(left, _PATIENCE)) and self._process.poll() is not None:
                 self._receive_the_rest()

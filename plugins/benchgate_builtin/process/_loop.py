@@ -2,20 +2,27 @@
 
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from benchgate import SubjectError, explain
+
+from ._cancellation import CANCELLED, Cancellation, next_in
 
 if TYPE_CHECKING:
     import asyncio
 
 T = TypeVar("T")
+Clock = Callable[[], float]
 # The seconds that a loop gets to stop. One that a subject blocks is left behind.
 _GRACE = 2
 _MOST_THREADS = 1024
+
+
+class Late(SubjectError):
+    """An answer was not awaited in time."""
 
 
 class EventLoop:
@@ -29,7 +36,7 @@ class EventLoop:
         import asyncio
 
         # What timeouts are counted on. It may stand still while the process is held up by others.
-        self.clock: Callable[[], float] = time.monotonic
+        self.clock: Clock = time.monotonic
         self._runner = asyncio.Runner()
         self._thread: threading.Thread | None = None
         self._is_closing = False
@@ -44,25 +51,45 @@ class EventLoop:
         else:
             self._loop = self._runner.get_loop()
 
-    def wait(self, answer: Awaitable[Any], timeout: float | None) -> Any:
-        """The answer. Raises `SubjectError` if it takes over `timeout` seconds."""
+    def wait(
+        self, answer: Awaitable[Any], timeout: float | None, clock: Clock | None = None
+    ) -> Any:
+        """The answer. Raises `SubjectError` if it takes over `timeout` seconds by the clock."""
+        in_time = _within(timeout, answer, clock or self.clock)
         if self._thread is None:
-            return self._loop.run_until_complete(_within(timeout, answer, self.clock))
+            return self._loop.run_until_complete(in_time)
         # Half the work of `run_coroutine_threadsafe`, and on Windows it lets Ctrl-C through.
         started: list[asyncio.Task[Any]] = []
         finished: SimpleQueue[asyncio.Task[Any]] = SimpleQueue()
 
         def start() -> None:
-            task = self._loop.create_task(_contained(_within(timeout, answer, self.clock)))
+            task = self._loop.create_task(_contained(in_time))
             started.append(task)
             task.add_done_callback(finished.put)
 
+        def stop() -> None:
+            with suppress(RuntimeError):
+                self._loop.call_soon_threadsafe(lambda: started[0].cancel())
+
         self._loop.call_soon_threadsafe(start)
+        cancellation = CANCELLED.get() or Cancellation()
+        cancellation.stops.add(stop)
         try:
-            return next_in(finished).result()
+            task = next_in(finished)
+            if cancellation.is_set:
+                raise KeyboardInterrupt
+            return task.result()
         except KeyboardInterrupt:
-            self._loop.call_soon_threadsafe(lambda: started[0].cancel())
+            stop()
             raise
+        finally:
+            cancellation.stops.discard(stop)
+
+    def finish(self, work: Coroutine[Any, Any, T]) -> T:
+        """On a shared loop, work of our own that must end even if this thread is cancelled."""
+        import asyncio
+
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     def _run(self) -> None:
         while not self._is_closing:
@@ -84,13 +111,6 @@ class EventLoop:
             self._loop.close()
 
 
-def next_in(queue: SimpleQueue[T]) -> T:
-    """Wait for its next item. On Windows, Ctrl-C does not end a wait that has no timeout."""
-    while True:
-        with suppress(Empty):
-            return queue.get(timeout=0.5)
-
-
 def _is_running_a_loop() -> bool:
     import asyncio
 
@@ -109,7 +129,7 @@ async def _contained(answer: Awaitable[Any]) -> Any:
         raise SubjectError(explain(error)) from None
 
 
-async def _within(timeout: float | None, answer: Awaitable[Any], clock: Callable[[], float]) -> Any:
+async def _within(timeout: float | None, answer: Awaitable[Any], clock: Clock) -> Any:
     """Await an answer. One that comes late is an error too, as from a subject that blocks."""
     import asyncio
 
@@ -134,4 +154,4 @@ async def _within(timeout: float | None, answer: Awaitable[Any], clock: Callable
             raise
     finally:
         looks[-1].cancel()
-    raise SubjectError(f"timed out after {timeout:g} s; does it need longer?")
+    raise Late(f"timed out after {timeout:g} s; does it need longer?")

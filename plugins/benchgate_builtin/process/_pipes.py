@@ -35,6 +35,15 @@ class Outbox:
         """Once all is written."""
         self._unsent.put(None)
 
+    @property
+    def is_unread(self) -> bool:
+        with suppress(ImportError, OSError, ValueError):
+            import fcntl
+            import termios
+
+            return any(fcntl.ioctl(self._pipe.fileno(), termios.FIONREAD, bytes(4)))
+        return False
+
     def _write(self) -> None:
         # `head` has answered, though it never read the rest.
         with suppress(OSError), self._pipe:

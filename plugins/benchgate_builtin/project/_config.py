@@ -33,13 +33,14 @@ class Gate:
     judge: Mapping[str, Any] = field(factory=dict)
     counts_only: bool = False
     timeout: float | None = None
-    jobs: int = 1
+    jobs: int | None = None
     batch: int | None = None
     repeats: int = 1
     depends: tuple[str, ...] = ()
     setup: str | None = None
     by: tuple[str, ...] = ()
     keep_answers: bool | None = None
+    meter: bool = False
     cache: bool = False
     max_cost: float | None = None
 

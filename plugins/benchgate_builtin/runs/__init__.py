@@ -12,15 +12,17 @@ if TYPE_CHECKING:
 
     from .budget import endpoints_of
     from .identity.files import files_in, files_matching
+    from .identity.subject import SubjectSources
     from .plan import Plan
     from .run import Run
 
-__all__ = ["Plan", "Run", "endpoints_of", "files_in", "files_matching"]
+__all__ = ["Plan", "Run", "SubjectSources", "endpoints_of", "files_in", "files_matching"]
 __getattr__, _, _ = lazy_loader.attach(
     __name__,
     submod_attrs={
         "budget": ["endpoints_of"],
         "identity.files": ["files_in", "files_matching"],
+        "identity.subject": ["SubjectSources"],
         "plan": ["Plan"],
         "run": ["Run"],
     },

@@ -1,8 +1,7 @@
 """`max_cost`: the most that one command may spend on new calls."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import Any
+import threading
+from collections.abc import Iterable, Iterator
 
 from benchgate import (
     BadInput,
@@ -13,11 +12,18 @@ from benchgate import (
     Prices,
     Spec,
     Status,
-    Subject,
-    Usage,
 )
 from benchgate.text import figure, quoted
+from benchgate_builtin.models.ledger import UNKNOWN, Bill
 from benchgate_builtin.subjects import Model, StoredAnswers
+
+from .receipts import Receipt
+from .scoring.job import RunJob
+
+# The cases that may be under way for each whose cost is known.
+_GROWTH = 8
+# A subject that has reported nothing for so many answers is taken never to.
+_ANSWERS_TO_TELL = 10
 
 
 class Overspent(FatalError):
@@ -31,26 +37,57 @@ class Overspent(FatalError):
 class Budget:
     """Shared by both sides of a gate, and by their graders."""
 
-    def __init__(self, limit: float, prices: Prices) -> None:
+    def __init__(self, limit: float, prices: Prices, jobs: Iterable[RunJob]) -> None:
         self._limit, self._prices, self._spent = limit, prices, 0.0
         self._unknown: str | None = None
+        self._lock = threading.Lock()
+        # The cases that have been answered, and those that have cost something.
+        self._answered = self._paid = 0
+        # Code shows only as it answers whether it reports what it spends.
+        self._has_sight = False
+        for job in jobs:
+            _require_prices(job, prices)
+            self._has_sight |= job.asks_a_model or job.calls_are_seen
 
-    def charge(self, outcome: Outcome, news: Mapping[str, Any], kind: type[Subject]) -> None:
-        """For each of its calls, but those that the cache's `news` say were replayed."""
-        is_new = "answers" not in news and not issubclass(kind, StoredAnswers)
-        counts_tokens = issubclass(kind, Model) or "lacks_usage" in outcome.values
-        usages = Counter(outcome.judge_usage)
-        usages -= Counter(Usage(**usage) for *_, usage in news.get("grades", ()) if usage)
-        if is_new and "cost" in outcome.costs:
-            self._spent += outcome.costs["cost"]
-        elif is_new and outcome.usage:
-            usages.update(outcome.usage_by_model)
-        elif is_new and counts_tokens and outcome.status is not Status.ERROR:
+    def charge(self, outcome: Outcome, receipt: Receipt | None, job: RunJob) -> None:
+        """For each of its calls, but those that were replayed."""
+        receipt = receipt or Receipt()
+        bills = [receipt.subject or _bill_of(outcome, job), *receipt.others]
+        with self._lock:
+            costs = [self._cost_of(bill, outcome) for bill in bills if bill.calls]
+            self._spent += sum(costs)
+            self._paid += any(costs)
+            self._has_sight |= bool(costs or outcome.usage) or "cost" in outcome.costs
+            self._answered += outcome.status is not Status.ERROR
+        if self._answered >= _ANSWERS_TO_TELL:
+            self.require_sight()
+
+    def _cost_of(self, bill: Bill, outcome: Outcome) -> float:
+        """As the verdict counts it, or as much of it as is known."""
+        prices = self._prices
+        cost = prices.charge(bill.usages, bill.stated)
+        if not bill.is_whole and outcome.status is not Status.ERROR:
             self._unknown = "the server did not say how many tokens it spent"
-        for usage in usages.elements():
-            if (cost := self._prices.cost(usage)) is None:
-                self._unknown = f"the model {quoted(usage.model)} has no price under [prices]"
-            self._spent += cost or 0
+        for usage in bill.usages if cost is None else ():
+            if prices.cost(usage) is None:
+                price = "`cache_write` price" if prices.of_model(usage.model or "") else "price"
+                self._unknown = f"the model {quoted(usage.model)} has no {price} under [prices]"
+        return cost or 0
+
+    def require_sight(self) -> None:
+        if self._answered and not self._has_sight:
+            raise BadInput(
+                "max_cost cannot be held, since no spending is in sight. Set `meter = true` to "
+                "count the subject's own calls, or have it report its usage."
+            )
+
+    @property
+    def room(self) -> int:
+        """How many cases a side may have under way, by what they have cost so far."""
+        if not self._paid:
+            return 1
+        affordable = (self._limit - self._spent) / (self._spent / self._paid)
+        return max(int(min(affordable / 2, _GROWTH * self._paid)), 1)
 
     @property
     def has_room(self) -> bool:
@@ -70,6 +107,15 @@ class Budget:
             )
 
 
+def _bill_of(outcome: Outcome, job: RunJob) -> Bill:
+    """By the subject's own word, or its suite's."""
+    if issubclass(job.kind, StoredAnswers):
+        return Bill()
+    if outcome.usage or "cost" in outcome.costs:
+        return Bill(1, tuple(outcome.usage_by_model), outcome.costs.get("cost"))
+    return UNKNOWN if issubclass(job.kind, Model) or "lacks_usage" in outcome.values else Bill()
+
+
 def endpoints_of(job: Job) -> Iterator[Endpoint]:
     """The models that its subject and its graders ask."""
     asked = [(grader.kind, grader.spec) for grader in job.suite.graders().values()]
@@ -78,7 +124,7 @@ def endpoints_of(job: Job) -> Iterator[Endpoint]:
     return (kind.endpoint(spec) for kind, spec in asked if issubclass(kind, Model))
 
 
-def require_prices(job: Job, prices: Prices) -> None:
+def _require_prices(job: Job, prices: Prices) -> None:
     """A server may answer under a longer name than it was asked by."""
     for model in (endpoint.model for endpoint in endpoints_of(job)):
         if not prices.of_model(model) and not any(name.startswith(model) for name in prices):

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
 
 from attrs import evolve, frozen
 
@@ -13,23 +13,21 @@ from benchgate import (
     Prices,
     Scorecard,
     Shard,
-    Spec,
     answers_path,
     cli,
     find_config,
     write_text,
 )
 from benchgate._hooks.runner import RunRequest
+from benchgate_builtin.models.cache import CacheTerms, path_in
 from benchgate_builtin.project import project_prices
 
-from .budget import Budget, Overspent, require_prices
+from .budget import Budget, Overspent
 from .identity.files import files_in
 from .plan import Plan
 from .run import Run, start_over_if_finished
+from .scoring.cached_answers import Caching
 from .scoring.job import RunJob
-
-if TYPE_CHECKING:
-    from .cache.writer import Caching
 
 
 @frozen
@@ -59,24 +57,34 @@ def fulfil(request: RunRequest, options: CommandOptions) -> Scorecard:
         cli.check_answers(answers, [cases, out, *files_in(spec.partition("#")[0])])
     job = plan.job(request.subject, request.timeout)
     job = evolve(job, depends=tuple(options.depends), keeps_answers=keeps, batch=request.batch)
+    if request.meter:
+        job = job.metered(Path())
+    budget = _budget(request, job)
     run = Run(
         plan,
         job,
         jobs=request.jobs,
         executor=request.executor,
         shard=options.shard,
-        budget=_budget(request, job),
-        caching=_caching(job) if request.cache else None,
+        budget=budget,
     )
     try:
         with ExitStack() as stack:
+            if request.cache:
+                run.caching = _caching(job)
+            elif job.upstreams:
+                # Each of its processes makes the same calls as it starts.
+                folder = stack.enter_context(TemporaryDirectory(prefix="benchgate-"))
+                run.caching = Caching(CacheTerms(Path(folder, "shared.sqlite")))
             if out:
                 resumed = {"resume": request.resume, "retry_errors": options.retry_errors}
                 stack.enter_context(run.kept_in(out, spare=True, answers=answers, **resumed))
             start_over_if_finished([run])
-            if options.shows_progress:
-                return run.finish(stack.enter_context(cli.progress(run.subject)))
-            return run.finish()
+            shown = cli.progress(run.subject) if options.shows_progress else nullcontext()
+            card = run.finish(stack.enter_context(shown))
+            if budget:
+                budget.require_sight()
+            return card
     except Overspent as stop:
         # To raise would lose what was paid for. The judge refuses a card with pending cases.
         cli.say(f"benchgate: {stop.cause}. The other cases are pending.")
@@ -89,20 +97,15 @@ def _budget(request: RunRequest, job: RunJob) -> Budget | None:
     if not 0 < request.max_cost < math.inf:
         raise BadInput(f"max_cost must be above 0, not {request.max_cost}")
     prices = project_prices() if request.prices is None else Prices.of(request.prices)
-    require_prices(job, prices)
-    return Budget(request.max_cost, prices)
+    return Budget(request.max_cost, prices, [job])
 
 
-def _caching(job: RunJob) -> "Caching":
+def _caching(job: RunJob) -> Caching:
     """In the project's cache, which its gates use too."""
-    from .cache.store import Store, path_in
-    from .cache.writer import Caching
-
-    if not isinstance(job.subject, Spec):
-        cli.say(f"benchgate: {job.name} is no spec, such as app.py:answer, so it is not cached.")
+    if job.can_batch and not job.upstreams:
+        cli.say(f"benchgate: the code of {job.name} always runs; `meter` replays its model calls.")
     config = find_config()
     folder = (config.parent if config else Path()) / ".benchgate"
     path = path_in(folder)
     write_text(folder / ".gitignore", "*\n")
-    Store.prepare(path)
-    return Caching(path, job.name, Path())
+    return Caching(CacheTerms(path))

@@ -3,11 +3,11 @@
 import os
 import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import evolve
 
@@ -31,6 +31,7 @@ from benchgate import (
 from benchgate._records.answers import Answers
 from benchgate.text import encodable, one_line, some
 from benchgate_builtin.git import remove_abandoned_clones
+from benchgate_builtin.models.cache import Cache, Entry
 from benchgate_builtin.subjects import Model
 
 from .budget import Budget
@@ -41,43 +42,49 @@ from .identity.subject import SubjectSources
 from .journal import Journal, journal_for, line_of
 from .outage import Outage
 from .plan import Plan
+from .receipts import Receipts, receipt_of
 from .results import Results, key_of
 from .resuming import Earlier, earlier_part
-from .scoring.job import RunJob
+from .scoring.cached_answers import Caching
+from .scoring.job import MOST_JOBS, RunJob
 from .scoring.monitor import Watch
-
-if TYPE_CHECKING:
-    from .cache.writer import CacheWriter, Caching
+from .unseen import unseen_spending, with_free_cases
 
 Progress = Callable[[int, int], None]
-_MOST_JOBS = 256
+Rounds = Iterable[Iterable[Case]]
 # The keys of the provenance that a journal's header repeats.
 _IN_THE_HEADER = ("run", "beside", "shard", "lacks_conditions")
 
 
 class Run:
-    """Before it starts, a caller may rename the `subject`, and add to the `provenance`."""
+    """Before it starts, a caller may set its `subject` and `caching`, and add to `provenance`."""
 
     def __init__(
         self,
         plan: Plan,
         job: RunJob,
         *,
-        jobs: int = 1,
+        jobs: int | None = None,
         executor: str | None = None,
         shard: Shard | None = None,
-        caching: "Caching | None" = None,
         budget: Budget | None = None,
     ) -> None:
-        if not 1 <= jobs <= _MOST_JOBS:
-            raise BadInput(f"jobs must be from 1 to {_MOST_JOBS}, not {jobs}")
+        if jobs is not None and not 1 <= jobs <= MOST_JOBS:
+            raise BadInput(f"jobs must be from 1 to {MOST_JOBS}, not {jobs}")
         redactor()
         remove_abandoned_clones()
-        self.plan, self.job, self._jobs = plan, job, jobs
-        self._kind_of_executor = plugins().executors.named(executor or job.usual_executor)
-        self._shard, self._caching, self._budget = shard, caching, budget
+        executor = executor or job.usual_executor
+        self._kind_of_executor = plugins().executors.named(executor)
+        if job.upstreams and executor != "process":
+            raise BadInput(f"`meter` needs a process for each job, and not the executor {executor}")
+        self.plan, self.job = plan, evolve(job, are_jobs_given=jobs is not None)
+        self.jobs = jobs or (job.usual_jobs if executor == "process" else 1)
+        self._shard, self._budget = shard, budget
+        self.caching: Caching | None = None
         self._started = time.monotonic()
-        self.results = Results(plan)
+        self.results, self.receipts = Results(plan), Receipts()
+        # Raises if what the subject has answered so far is not its own, and must not be cached.
+        self.vet: Callable[[], None] = lambda: None
         self.subject = plain(job.name)
         self.change: Change | None = None
         self.provenance = provenance(plan.root)
@@ -94,6 +101,7 @@ class Run:
         # The executor at work, and the cases that it was given.
         self._executor: Executor | None = None
         self._given: list[Case] = []
+        self._cache: Cache | None = None
         self._card: Scorecard | None = None
 
     @property
@@ -115,6 +123,8 @@ class Run:
     def _fingerprint(self) -> Fingerprint:
         job, may_resume = self.job, self._out is not None
         sources = SubjectSources(job, job.depends, self.plan.settings, may_resume=may_resume)
+        if job.upstreams:
+            sources.terms.append("metered")
         commit, is_dirty = self.provenance["commit"], bool(self.provenance["dirty"])
         return Fingerprint(
             self.plan, self.definition, self.subject, sources, commit, is_dirty, self._out
@@ -124,15 +134,6 @@ class Run:
     def identity(self) -> Identity:
         """What must be the same for two parts to be of one run."""
         return self._fingerprint.identity()
-
-    @cached_property
-    def cache(self) -> "CacheWriter | None":
-        if self._caching is None:
-            return None
-        from .cache.writer import CacheWriter
-
-        job, graders = self.job, self.plan.scorer.graders
-        return CacheWriter(self._caching, job, job.depends, self.identity, graders)
 
     @contextmanager
     def kept_in(
@@ -163,7 +164,7 @@ class Run:
     def _take_over(self, earlier: Earlier, retry_errors: bool) -> None:
         # It may have been asked for further repeats, each of which is among its results or was
         # under way.
-        most = self.plan.repeats + len(earlier.results) + _MOST_JOBS
+        most = self.plan.repeats + len(earlier.results) + MOST_JOBS
         for key, result in sorted(earlier.results.items()):
             name, repeat = key
             if not self.results.lists(name) or not 0 <= repeat < most:
@@ -181,10 +182,25 @@ class Run:
 
     def start_over(self) -> None:
         """Forget what was resumed. No result may rest wholly on a subject that was not asked."""
+        self._forget()
+        self.provenance["run"] = os.urandom(8).hex()
+
+    def forget_if_outdated(self) -> bool:
+        """Start over, if a model that was replayed has proved to answer to its name no more."""
+        if not (self.caching and self.receipts.replayed_from):
+            return False
+        with closing(Cache(self.caching.terms)) as cache:
+            if not cache.has_replaced(self.receipts.replayed_from):
+                return False
+        cli.say(f"benchgate: another model now answers for {self.subject}, so it is asked anew.")
+        self._forget()
+        return True
+
+    def _forget(self) -> None:
         self.results.clear()
+        self.receipts, self._card = Receipts(), None
         self.provenance.pop("reused", None)
         self.provenance.pop("lacks_conditions", None)
-        self.provenance["run"] = os.urandom(8).hex()
         self.identity.touched.clear()
 
     def mirror(self, other: "Run") -> None:
@@ -203,49 +219,65 @@ class Run:
 
     def finish(self, progress: Progress | None = None) -> Scorecard:
         """Run all that is missing. `progress` is told how many cases are done, of how many."""
+        with cli.stdout_to_stderr():
+            self.complete([self.cases], progress)
+            if self.forget_if_outdated():
+                self.complete([self.cases], progress)
+        return self.card()
+
+    def complete(self, rounds: Rounds, progress: Progress | None = None) -> None:
         total = len(self.cases)
-        with cli.stdout_to_stderr(), closing(self.steps()) as steps:
+        with closing(self.steps(rounds)) as steps:
             for _ in steps:
                 if progress:
                     progress(len(self.results), total)
-        return self.card()
 
-    def steps(self, order: Iterable[Case] | None = None) -> Generator[Case, None, None]:
-        """Run what is missing, and yield each case when it is done.
+    def steps(self, rounds: Rounds, *, is_paced: bool = False) -> Generator[Case, None, None]:
+        """Run what is missing of each round in turn, and yield each case when it is done.
 
-        Given an `order`, it takes those cases in turn, and runs no further ahead than it must.
+        A round is taken once the one before is done, with the subject still open. If it
+        `is_paced`, it runs no further ahead than it must.
         """
         # Before the subject runs, since its files may be edited meanwhile.
         identity = self.identity
-        self._given = self.results.due(self.cases if order is None else order)
-        try:
-            with closing(self._steps(is_paced=bool(order or self._budget))) as steps:
-                yield from self._within(self._budget, steps) if self._budget else steps
-        finally:
-            if self.cache:
-                self.cache.close()
+        due = filter(None, map(self.results.due, rounds))
+        self._given = next(due, [])
+        with ExitStack() as stack:
+            if self.caching:
+                self._cache = stack.enter_context(closing(Cache(self.caching.terms)))
+            steps = stack.enter_context(closing(self._steps(due, is_paced or bool(self._budget))))
+            yield from self._within(self._budget, steps) if self._budget else steps
         if torn := identity.torn:
             raise BadInput(f"{some(torn)} changed while the subject was reading it; run afresh")
 
-    def _steps(self, is_paced: bool) -> Generator[Case, None, None]:
+    def _steps(self, due: Iterator[list[Case]], is_paced: bool) -> Generator[Case, None, None]:
         if not self._given:
             return
         job = self._start()
         outage = Outage(self.plan.suite.name, self.results.finished(), self._started)
         while self._given:
             cases, at_first = self._given, len(self._given)
-            self._executor = self._kind_of_executor(self._jobs, paced=is_paced)
-            with closing(self._executor.run(job, cases)) as results:
-                for number, result in results:
+            self._executor = executor = self._kind_of_executor(self.jobs, paced=is_paced)
+            self._make_room()
+            with closing(executor.run(job, cases)) as results:
+                for done, (number, result) in enumerate(results, 1):
                     self._record(cases[number], result)
+                    self._make_room()
                     yield cases[number]
                     if outage.is_hopeless(result):
                         return
-            if self._executor.is_winding_down:
+                    if done == len(cases) and not executor.is_winding_down:
+                        cases += next(due, [])
+            if executor.is_winding_down:
                 return
             # An executor need not notice the cases that are added while it runs.
             self._given = self.results.due(cases[at_first:])
         outage.require_a_scorer()
+
+    def _make_room(self) -> None:
+        """Under a budget, the jobs that we chose must not all overshoot it."""
+        if self._budget and self._executor and not self.job.are_jobs_given:
+            self._executor.room = self._budget.room
 
     def _within(self, budget: Budget, steps: Iterator[Case]) -> Iterator[Case]:
         """The same steps, of which none starts once the budget is spent."""
@@ -257,8 +289,8 @@ class Run:
                 assert self._executor is not None
                 # What is under way is paid for, so its answers are worth the wait.
                 self._executor.is_winding_down = True
-                yield from islice(steps, self._jobs * (self.job.batch or 1) - 1)
-                if self.results.due(self._given):
+                yield from islice(steps, self.jobs * (self.job.batch or 1) - 1)
+                if self.results.due(self.cases):
                     budget.require_room()
 
     def _start(self) -> RunJob:
@@ -273,7 +305,7 @@ class Run:
             scorer_files=[plan.home / name for name in plan.scorer.files],
             scorer_roots=[plan.home, plan.root] if plan.scorer.is_local else [],
             model=self._earlier_model(),
-            cache=self.cache.terms if self.cache else None,
+            caching=self.caching,
         )
         return evolve(self.job, watch=watch)
 
@@ -300,11 +332,14 @@ class Run:
             self.identity.note(touched)
         if self._journal:
             self._journal_once(self._journal, case, result)
-        replayed = result.observed.get("cache", {})
-        if self.cache:
-            self.cache.take(replayed)
+        if receipt := receipt_of(result):
+            self.receipts.add(receipt)
+            if receipt.answers and self._cache:
+                self.vet()
+                for key, text in receipt.answers.items():
+                    self._cache.put(key, Entry(text.encode()))
         if self._budget:
-            self._budget.charge(outcome, replayed, self.job.kind)
+            self._budget.charge(outcome, receipt, self.job)
 
     def _journal_once(self, journal: Journal, case: Case, result: Result) -> None:
         if journal.is_gone:
@@ -321,14 +356,18 @@ class Run:
         suite, definition = self.plan.suite, self.definition
         origin = self.provenance | self.identity.stored()
         origin["seconds"] = round(time.monotonic() - self._started, 3)
-        if self.cache:
-            origin |= self.cache.report
+        if self.caching:
+            origin |= self.receipts.replays
+        outcomes = self.results.outcomes()
+        unseen = unseen_spending(self.subject, self.job, outcomes, has_budget=bool(self._budget))
+        if notes := [*self.receipts.notes(self.subject), *unseen]:
+            origin["notes"] = notes
         if origin.get("lacks_conditions"):
             definition = evolve(definition, conditions={})
         return Scorecard(
             suite.name,
             self.subject,
-            self.results.outcomes(),
+            with_free_cases(outcomes) if self.job.upstreams else outcomes,
             definition,
             tuple(suite.rules),
             tuple(suite.guards),

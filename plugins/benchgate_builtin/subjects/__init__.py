@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ._function import Function
     from ._kinds import External, Model, StoredAnswers
     from ._modules import module_specs, source_at
-    from ._programs import Command
+    from ._programs import Command, Worker
     from ._python import Python, PythonName
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Python",
     "PythonName",
     "StoredAnswers",
+    "Worker",
     "module_specs",
     "source_at",
 ]
@@ -30,7 +31,7 @@ __getattr__, _, _ = lazy_loader.attach(
         "_function": ["Function"],
         "_kinds": ["External", "Model", "StoredAnswers"],
         "_modules": ["module_specs", "source_at"],
-        "_programs": ["Command"],
+        "_programs": ["Command", "Worker"],
         "_python": ["Python", "PythonName"],
     },
 )

@@ -80,12 +80,14 @@ class Worker(External):
         self._spec, self._argv = spec, split_command(spec.target, spec.root, spec.env.get("PATH"))
         self._family = Family()
         self._child: Child | None = None
-        self._asked = 0
+        self._asked = self._first = 0
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
-        self._child = self._child or child_of(self._argv, self._spec, self._family)
         # A counter, since a case's id could give its answer away.
         self._asked += 1
+        if self._child is None:
+            self._first = self._asked
+            self._child = child_of(self._argv, self._spec, self._family)
         request = {**case.variables, "id": self._asked, "input": _one(inputs)}
         self._child.send(as_json(request, "worker:").encode() + b"\n")
         try:
@@ -100,6 +102,12 @@ class Worker(External):
             raise SubjectError(str(answer["error"]))
         usage = answer.get("usage")
         return Reply(answer["output"], None if usage is None else structure(usage, Usage))
+
+    @property
+    def is_starting(self) -> bool:
+        """Whether it has yet to read its first request."""
+        child = self._child
+        return child is not None and self._asked == self._first and child.has_unread_input
 
     def _parsed(self, line: bytes) -> dict[str, Any]:
         try:

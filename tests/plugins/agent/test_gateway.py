@@ -59,7 +59,8 @@ def test_each_api_is_passed_on_with_the_key_and_counted(server, path, stream):
         server, f"call({path!r}, stream={stream}); call({path!r}, stream={stream}); fix()"
     )
     assert (outcome.status, outcome.costs) == ("passed", {"api_calls": 2})
-    assert outcome.usage == Usage(2 * SENT, 2 * RECEIVED, "m", 2 * CACHED)
+    written = 20 if path == "messages" else 0
+    assert outcome.usage == Usage(2 * SENT, 2 * RECEIVED, "m", 2 * CACHED, written)
     assert kept["transcript"] == "--- user\nHow do I fix it?" + "\n\n--- model\nhello" * 2
     _, headers, _ = server.seen[0]
     keys = {"messages": (None, f"{KEY}-A")}.get(path, (f"Bearer {KEY}-O", None))
@@ -124,7 +125,7 @@ def test_only_some_routes_are_passed_on(server):
     code = f"[call(p) for p in {paths}]; call('responses', 'DELETE'); call('models?x=1', 'GET')"
     outcome, kept = attempt(server, f"{code}; call(tools=[{{'type': 'web_search'}}])")
     assert [line[:3] for line in kept["output"].splitlines()] == ["403"] * 6 + ["200", "403"]
-    assert ([path for path, *_ in server.seen], outcome.status) == (["/v1/models"], "failed")
+    assert ([path for path, *_ in server.seen], outcome.status) == (["/v1/models"], "error")
 
 
 def message(*parts):
@@ -195,7 +196,6 @@ def test_ordinary_requests_are_not(body):
     ("answer", "then", "status"),
     [
         (503, "", "error"),
-        (429, "", "error"),
         (307, "", "error"),
         (503, "fix()", "passed"),
         (400, "", "error"),
@@ -359,3 +359,33 @@ def test_a_flipped_task_shows_both_sides_and_nothing_of_the_hidden_tests(server,
     )
     assert "test_adds" in Path("new.json").read_text()
     assert "test_adds" not in Path("new.answers.jsonl").read_text()
+
+
+def test_a_limit_is_waited_for_off_the_clock(server):
+    answers = [429, "hello"]
+    server.answer = lambda _: answers.pop(0)
+    outcome, kept = attempt(server, "call(); fix()")
+    assert (outcome.status, outcome.costs) == ("passed", {"api_calls": 1})
+    assert "429" not in kept["output"]
+
+
+def test_a_call_that_the_gateway_refused_is_our_error_and_the_verdict_says_so(server):
+    settings = {"model_server": server.url}
+    cards = [
+        benchgate.run("agent-bench", agent(code), task(), settings=settings)
+        for code in ("call(model='m:online')", "call('embeddings'); fix()", "call('x', 'HEAD')")
+    ]
+    assert [card.outcomes[0].status for card in cards] == ["error", "passed", "failed"]
+    notes = benchgate.judge(cards[1], rules=["floor=0%"], counts_only=True).notes
+    assert any("embeddings is not passed on" in note for note in notes)
+
+
+def test_the_key_goes_as_a_bearer_if_the_agent_sends_one(server):
+    code = """
+link = http.client.HTTPConnection(os.environ["ANTHROPIC_BASE_URL"].removeprefix("http://"))
+link.request("POST", "/v1/messages?beta=true", json.dumps(ASK), {"Authorization": "Bearer x"})
+link.getresponse().read()
+"""
+    attempt(server, code)
+    path, headers, _ = server.seen[0]
+    assert (path, headers["Authorization"]) == ("/v1/messages?beta=true", f"Bearer {KEY}-A")

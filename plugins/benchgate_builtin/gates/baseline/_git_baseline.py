@@ -19,6 +19,7 @@ from benchgate_builtin.subjects import Model, PythonName, StoredAnswers
 
 from .._cases import Cases
 from ._commands import committed_command
+from ._digest import digest_of
 from ._leaks import SETUP_ADVICE, Leaks
 from ._libraries import share_environments
 from ._pins import MovedPin, moved_pins
@@ -48,7 +49,7 @@ class GitBaseline:
         has_no_code = issubclass(job.kind, Model | StoredAnswers)
         runs_code = isinstance(job.subject, Spec) and not has_no_code
         pins = moved_pins(self._clone) if runs_code else {}
-        self.moved_pins = tuple(sorted(map(str, pins.values())))
+        self._base, self._pins, self._runs_code = base, pins, runs_code
         if runs_code or base.gate.setup:
             self._clone.redirect_scripts()
         self._built = Environments()
@@ -61,6 +62,12 @@ class GitBaseline:
         self.leaks = Leaks(self._clone, pins, self._built, cases.plan.cases)
         self.imports = self._clone.imports(self._root, self._built.libraries)
         self.job = self._in_the_clone(job)
+
+    @property
+    def digest(self) -> str | None:
+        """What its answers are cached by, if it runs code."""
+        moved = map(str, self._pins.values())
+        return digest_of(self._base, self.job, moved) if self._runs_code else None
 
     def require_ignored_files(self, challenger: Identity, root: Path) -> None:
         """Raise `Refused` if the change ran on an ignored file that main names, and lacks."""

@@ -74,6 +74,10 @@ def is_script(file: Path) -> bool:
     return False
 
 
+def may_be_output(file: Path) -> bool:
+    return file.suffix not in WEIGHTS and not is_script(file)
+
+
 def data_names(code: str) -> list[str]:
     """Its words that could name a model, a script or a file of data, or be a pattern of such."""
     names = set(_FILE_NAME.findall(code))

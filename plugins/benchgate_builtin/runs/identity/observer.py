@@ -15,16 +15,13 @@ from typing import Any
 from benchgate._hooks.suite import BY_PRODUCTS
 from benchgate.text import redact
 
-from .files import WEIGHTS, content_of, is_script, key_of, top_of
+from .files import WEIGHTS, content_of, key_of, may_be_output, top_of
 from .record import OUTPUT, SCORER, SUBJECT
 
 _WRITING = os.O_WRONLY | os.O_APPEND | os.O_TRUNC | os.O_EXCL
-NOT_THE_PROJECTS = {*BY_PRODUCTS, "site-packages", "node_modules"}
+_NOT_THE_PROJECTS = {*BY_PRODUCTS, "site-packages", "node_modules"}
 _LISTINGS = {"os.listdir", "os.scandir"}
-_STARTS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.spawn"}
-STAT_EVENT = "benchgate.stat"
-_EVENTS = {"open", "os.rename", "sqlite3.connect", "socket.connect", STAT_EVENT}
-_EVENTS |= _LISTINGS | _STARTS
+_EVENTS = {"open", "os.rename", "sqlite3.connect", *_LISTINGS}
 # One entry for each call of a subject that is under way.
 _calls: list["Observer"] = []
 # `observer` is the one whose code runs in this thread, or None while that is our own code.
@@ -47,14 +44,13 @@ class Observer:
         self._roots = [(root.resolve(), top_of(root.resolve())) for root in roots]
         self.root = self._roots[0][0]
         self._audits = audits
-        self._states = {file: _state(file) for file in named if _may_be_output(file)}
+        self._states = {file: _state(file) for file in named if may_be_output(file)}
         self._started = time.time_ns()
         self._seen: set[tuple[str, bool]] = set()
         self._listed: set[Path] = set()
         self._of_libraries: dict[str, bool] = {}
         # Each file's part, name and content.
         self._news: deque[tuple[str, str, str]] = deque()
-        self.starts_programs = False
         if audits:
             _listen()
 
@@ -83,12 +79,10 @@ class Observer:
             touched.setdefault(part, {})[name] = content
 
     def heard(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _STARTS:
-            self.starts_programs = True
-        elif event in _LISTINGS:
+        if event in _LISTINGS:
             # Python's import system lists every folder on its path.
             if "importlib" not in _thread.caller:
-                self.listed(_name_of(arguments[0] or "."))
+                self._listed.add(Path(_name_of(arguments[0] or ".")).absolute())
         elif event == "os.rename":
             self._opened(_name_of(arguments[1]), os.O_WRONLY)
         elif event == "sqlite3.connect":
@@ -96,17 +90,14 @@ class Observer:
         elif event == "open":
             self._opened(_name_of(arguments[0]), arguments[2])
 
-    def listed(self, folder: str) -> None:
-        self._listed.add(Path(folder).absolute())
-
-    def is_within_the_project(self, file: Path) -> bool:
+    def _is_within_the_project(self, file: Path) -> bool:
         return self._root_of(file) is not None
 
     def _root_of(self, file: Path) -> Path | None:
         for root, top in self._roots:
             is_installed = file.is_relative_to(sys.prefix) and top in Path(sys.prefix).parents
             is_within = file.is_relative_to(top) and not is_installed
-            if is_within and NOT_THE_PROJECTS.isdisjoint(file.relative_to(top).parts):
+            if is_within and _NOT_THE_PROJECTS.isdisjoint(file.relative_to(top).parts):
                 return root
         return None
 
@@ -120,9 +111,9 @@ class Observer:
             name = source_from_cache(name)
         # By the name that it was asked for, since a link may come to lead elsewhere.
         file = Path(os.path.normpath(Path(name).absolute()))
-        if not self.is_within_the_project(file):
+        if not self._is_within_the_project(file):
             file = file.parent.resolve() / file.name
-        if file.is_dir() or not (self.is_within_the_project(file) or file in self._states):
+        if file.is_dir() or not (self._is_within_the_project(file) or file in self._states):
             return
         if writes:
             self._written(file)
@@ -140,7 +131,7 @@ class Observer:
         if folder not in self._of_libraries:
             source = Path(source_from_cache(name)).absolute().parent
             places = Path(os.path.normpath(source)), source.resolve()
-            self._of_libraries[folder] = not any(map(self.is_within_the_project, places))
+            self._of_libraries[folder] = not any(map(self._is_within_the_project, places))
         return self._of_libraries[folder]
 
     def _written(self, file: Path) -> None:
@@ -149,7 +140,7 @@ class Observer:
     def _read(self, file: Path) -> None:
         state = _state(file)
         is_new = state is not None and state[0] >= self._started
-        if is_new and self.part != SUBJECT and _may_be_output(file):
+        if is_new and self.part != SUBJECT and may_be_output(file):
             # It is newer than the run, so one of the run's own programs wrote it.
             self._written(file)
             return
@@ -174,10 +165,6 @@ def ignore_this_thread() -> None:
 def _name_of(place: Any) -> str:
     """Raises `TypeError` for a file descriptor."""
     return os.fsdecode(place).removeprefix("file:").partition("?")[0]
-
-
-def _may_be_output(file: Path) -> bool:
-    return file.suffix not in WEIGHTS and not is_script(file)
 
 
 def _state(file: Path) -> tuple[int, int] | None:

@@ -15,6 +15,8 @@ from .files import ABSENT
 # `output` what a subject or a scorer writes.
 SUBJECT, DATA, REPOSITORY, OUTPUT = "subject", "data", "repository's code", "output"
 SCORER = "scorer's data"
+# No files, but what a metered Python subject reaches past the gateway.
+HOSTS = "hosts"
 Files = Mapping[str, Mapping[str, str]]
 
 
@@ -44,6 +46,8 @@ class Identity:
         )
         if scorer_files := self.scorer_files:
             stored["scorer_files"] = scorer_files
+        if hosts := self.touched.get(HOSTS):
+            stored["hosts"] = sorted(hosts)
         return stored
 
     def note(self, touched: Files) -> None:

@@ -24,7 +24,10 @@ _LARGEST_SCRIPT = 2**22
 
 
 class SubjectSources:
-    """`code` has the files that its spec names, with their imports, and `terms` what is no file."""
+    """`code` has the files that its spec names, with their imports, and `terms` what is no file.
+
+    `text` is that of its spec and its scripts.
+    """
 
     def __init__(
         self, job: Job, depends: Sequence[str], settings: Mapping[str, Any], *, may_resume: bool
@@ -44,8 +47,8 @@ class SubjectSources:
         # A local plugin that asks the subject decides its answers too.
         of_its_kind = with_imports(list(filter(None, [local_file(job.kind)])), root)
         self._files = [*self.code, *declared_files(depends, root), *of_its_kind]
-        self._text = "\n".join([job.name, *_scripts_among(self._files, job.name, root)])
-        self._variables = dict(_variables(self._text, settings))
+        self.text = "\n".join([job.name, *_scripts_among(self._files, job.name, root)])
+        self._variables = dict(_variables(self.text, settings))
 
     @property
     def variables(self) -> dict[str, str]:
@@ -55,7 +58,7 @@ class SubjectSources:
     def named(self) -> list[Path]:
         """The files that the subject's spec, code or variables name. Some may not exist yet."""
         by_variable = (self.root / value for value in self._variables.values() if _is_path(value))
-        by_code = _named_in(self._text, self.root, self._files)
+        by_code = _named_in(self.text, self.root, self._files)
         return list(dict.fromkeys([*self._files, *by_code, *by_variable]))
 
 

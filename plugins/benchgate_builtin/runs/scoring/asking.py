@@ -1,5 +1,6 @@
 """The subject and the graders, as a suite sees them while it scores one case."""
 
+import os
 import threading
 from collections.abc import Callable
 from time import perf_counter
@@ -8,11 +9,11 @@ from typing import Any, TypeVar
 from attrs import evolve
 from greenlet import GreenletExit
 
-from benchgate import Case, FatalError, Job, Reply, SubjectError, Usage, explain
+from benchgate import Case, FatalError, Job, Reply, SubjectError, explain
 from benchgate._errors import NotAResult
 from benchgate_builtin.subjects import Function
 
-from .calls import Question, Response
+from .calls import Metering, Question, Response
 from .monitor import Monitor
 from .spending import Spending
 from .subjects import Subjects
@@ -23,6 +24,7 @@ T = TypeVar("T")
 STOPS = (KeyboardInterrupt, FatalError, GreenletExit)
 # Whatever keeps its own timeout gets this long to say that it ran out.
 SLACK = 2
+_ENDLESS = 1e9
 
 
 class GraderError(SubjectError):
@@ -42,8 +44,10 @@ class Asking:
         self._thread = threading.get_ident()
         self.spent = Spending()
         self.subject_raised = False
-        self.graders_usage: list[Usage] = []
-        # The subject's inputs, each with its answer; and its new replies, each with its key.
+        self.meterings: list[Metering] = []
+        # How often the subject, which is None, and each grader have been asked.
+        self._turns: dict[str | None, int] = {}
+        # The subject's inputs, each with its answer; and the new replies, each with its key.
         self.exchanges: list[tuple[tuple[Any, ...], Any]] = []
         self.to_remember: list[tuple[str, Reply]] = []
 
@@ -63,7 +67,7 @@ class Asking:
     def __call__(self, *inputs: Any) -> Reply:
         self.scorer_stops()
         try:
-            reply = self._answer(Question(None, self._case, inputs))
+            reply = self._answer(self._question(None, self._case, inputs))
         finally:
             self.scorer_starts()
         if reply.exit_code and not self._job.suite.accepts_exit(reply):
@@ -71,15 +75,23 @@ class Asking:
         self.exchanges.append((inputs, reply.value))
         return reply
 
+    def _question(self, grader: str | None, case: Case, inputs: tuple[Any, ...]) -> Question:
+        turn = self._turns.get(grader, 0)
+        self._turns[grader] = turn + 1
+        return Question(grader, case, inputs, turn)
+
     def _answer(self, question: Question) -> Reply:
         key, recalled = self._monitor.recall(question)
         if recalled:
-            self.spent.count(Response(recalled, None))
+            self.spent.count_replayed(recalled)
             return recalled
         is_code = issubclass(self._job.kind, Function)
-        self._timer.call_starts(None, self._subjects_time if is_code else self._job.timeout + SLACK)
+        self._call_starts(None, self._subjects_time if is_code else self._job.timeout + SLACK)
         response = self._subjects.answer(question)
         self._subjects_time -= response.seconds or 0
+        if response.metering:
+            self.meterings.append(response.metering)
+            os.environ.update(response.metering.secrets)
         self._monitor.learn_secrets()
         self.subject_raised = True
         self.spent.count(response)
@@ -90,34 +102,35 @@ class Asking:
             self.to_remember.append((key, evolve(reply, costs=costs)))
         return reply
 
+    def _call_starts(self, grader: str | None, seconds: float) -> None:
+        """A model keeps its own timeout, which stands still while it waits for a limit."""
+        self._timer.call_starts(grader, _ENDLESS if grader in self._subjects.models else seconds)
+
     def consult(self, grader: str, read: Callable[[Any], T], *inputs: Any, **more: Any) -> T:
         case = self._case
         if more:
             case = evolve(case, variables={**case.variables, **more})
-        question = Question(grader, case, inputs)
+        question = self._question(grader, case, inputs)
         key, recalled = self._monitor.recall(question)
         try:
-            reply = recalled or self._graded(grader, question).unwrapped()
-            if reply.usage:
-                self.graders_usage.append(reply.usage)
+            response = Response(recalled, None) if recalled else self._graded(grader, question)
+            self.spent.count_a_judge(response, is_replayed=bool(recalled))
+            reply = response.unwrapped()
+            if key and not recalled:
+                self.to_remember.append((key, reply))
             if reply.exit_code:
                 raise _exit_of(reply)
-            grade = read(reply.value)
+            return read(reply.value)
         except (*STOPS, NotAResult, ScorerTimedOut):
             raise
         except BaseException as error:
-            if isinstance(error, SubjectError) and error.usage:
-                self.graders_usage.append(error.usage)
             raise GraderError(f"no grade for {grader}: {explain(error)}") from None
-        if key and not recalled:
-            self._monitor.remember(key, reply)
-        return grade
 
     def _graded(self, grader: str, question: Question) -> Response:
         if self._subjects.is_a_scorer(grader):
             return self._subjects.answer(question)
         self.scorer_stops()
-        self._timer.call_starts(grader, self._job.suite.graders()[grader].spec.timeout + SLACK)
+        self._call_starts(grader, self._job.suite.graders()[grader].spec.timeout + SLACK)
         response = self._subjects.answer(question)
         self.scorer_starts()
         return response

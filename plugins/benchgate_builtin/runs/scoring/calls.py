@@ -4,7 +4,7 @@ A suite scores one case at a time, and expects each answer at once. To have seve
 one thread, each is scored in a greenlet, and asks a stand-in that pauses it until the answer comes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextvars import copy_context
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from greenlet import getcurrent, greenlet
 
 from benchgate import Case, Reply, Subject
+from benchgate_builtin.models.ledger import Account
 
 
 class Question(NamedTuple):
@@ -20,6 +21,27 @@ class Question(NamedTuple):
     grader: str | None
     case: Case
     inputs: tuple[Any, ...]
+    # How often its case has asked the same party before.
+    turn: int = 0
+
+    @property
+    def draw(self) -> tuple[int, int]:
+        """What tells it from another question that is the same in all else."""
+        return self.case.repeat, self.turn
+
+
+class Metering(NamedTuple):
+    """What was seen of a metered subject, beside its calls."""
+
+    transcript: str
+    # How a model server failed it, if one did.
+    failure: str | None
+    # Its calls outside any case.
+    apart: Account
+    # As an `Identity` has it.
+    touched: Mapping[str, Mapping[str, str]]
+    # The variables that it has loaded, and that must be kept out of all that is stored.
+    secrets: Mapping[str, str]
 
 
 class Response(NamedTuple):
@@ -27,6 +49,9 @@ class Response(NamedTuple):
 
     reply: Reply | BaseException
     seconds: float | None
+    # Of its calls to models, where those are in sight.
+    account: Account | None = None
+    metering: Metering | None = None
 
     def unwrapped(self) -> Reply:
         if isinstance(self.reply, BaseException):
@@ -40,7 +65,7 @@ class Pausable:
     def __init__(self, work: Callable[[], Any]) -> None:
         self._greenlet = greenlet(work)
         self._greenlet.gr_context = copy_context()
-        self._greenlet.timings = []
+        self._greenlet.relayed = []
 
     def start(self) -> Any:
         """Its first `Question`, or else what the work returns."""
@@ -55,9 +80,9 @@ class Pausable:
         self._greenlet.throw()
 
 
-def relayed_timings() -> list[float]:
-    """How long each call took that a stand-in has relayed for the running work."""
-    return getattr(getcurrent(), "timings", [])
+def relayed() -> list[tuple[str | None, Response]]:
+    """The responses that stand-ins have given the running work, each with its grader."""
+    return getattr(getcurrent(), "relayed", [])
 
 
 class StandIn(Subject):
@@ -72,8 +97,9 @@ class StandIn(Subject):
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         work = getcurrent()
-        if not hasattr(work, "timings"):
+        if not hasattr(work, "relayed"):
             return self._real.ask(case, *inputs)
-        response: Response = work.parent.switch(Question(self._grader, case, inputs))
-        work.timings.append(response.seconds or 0.0)
+        turn = sum(grader == self._grader for grader, _ in work.relayed)
+        response: Response = work.parent.switch(Question(self._grader, case, inputs, turn))
+        work.relayed.append((self._grader, response))
         return response.unwrapped()

@@ -2,20 +2,29 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Self
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
-from benchgate import BadInput, Job, Spec, Subject
+from benchgate import BadInput, FatalError, Job, Spec, Subject
 from benchgate_builtin.git import Redirect
-from benchgate_builtin.subjects import Function, Python
+from benchgate_builtin.models.upstreams import Upstreams
+from benchgate_builtin.subjects import Command, Function, Model, Python, StoredAnswers, Worker
 
+from ..identity.files import top_of
 from ..identity.local import local_file
+from ..identity.subject import root_of
 from .calls import StandIn
 from .isolated_imports import IsolatedPython
 from .monitor import Watch
 from .open_job import OpenJob
+from .subjects import models_of
 from .timers import Timer
 
+MOST_JOBS = 256
+# Each is a process, which may hold a whole app.
+_METERED_JOBS = 8
 _LARGEST_BATCH = 100_000
 
 
@@ -31,8 +40,16 @@ class RunJob(Job):
     subject_imports: Redirect | None = None
     # Whether the runner's process asks the subject and the judges, and another only scores.
     is_asked_elsewhere: bool = False
+    # Set if the subject's own calls to models are to go through the gateway.
+    upstreams: Upstreams | None = None
+    # Whether this process only answers for a metered Python subject.
+    is_scored_elsewhere: bool = False
+    # If we chose them, no scorer runs beside another, and a budget holds them back.
+    are_jobs_given: bool = True
 
     def __attrs_post_init__(self) -> None:
+        if self.upstreams and self.batch:
+            raise BadInput("with `meter` each call belongs to one case, so there is no batch")
         if self.batch is None:
             return
         if not 1 <= self.batch <= _LARGEST_BATCH:
@@ -47,6 +64,38 @@ class RunJob(Job):
         """Whether the subject is a user's own callable, which could be written to take lists."""
         is_built_in = any(self.subject is each for each in self.suite.baselines.values())
         return issubclass(self.kind, Function) and not is_built_in
+
+    def metered(self, tree: Path) -> Self:
+        """With `meter`, if it runs code. A clone lacks the `.env` of the working `tree`."""
+        if self.suite.keeps_time:
+            raise BadInput(f"{self.suite.name} runs its subjects apart, and cannot `meter` them")
+        if self.kind is Function and self.can_batch:
+            raise BadInput("`meter` needs a process of its own: give a spec, such as app.py:answer")
+        if not issubclass(self.kind, Python | Command | Worker):
+            return self
+        folders = [each for root in (root_of(self), tree) for each in _up_to_the_top(root)]
+        return evolve(self, upstreams=Upstreams.of(folders))
+
+    @property
+    def asks_a_model(self) -> bool:
+        """Whether its subject or a judge is one."""
+        return bool(models_of(self))
+
+    @property
+    def calls_are_seen(self) -> bool:
+        """Whether the subject's calls to models go through our client."""
+        return bool(self.upstreams) or issubclass(self.kind, Model)
+
+    @property
+    def usual_jobs(self) -> int:
+        """The limiter finds a server's own level. Any code of the user's is run one at a time."""
+        judges = [each.kind for each in self.suite.graders().values()]
+        if self.suite.keeps_time or not all(issubclass(kind, Model | Function) for kind in judges):
+            return 1
+        if self.upstreams:
+            return _METERED_JOBS
+        only_waits = self.asks_a_model and issubclass(self.kind, Model | StoredAnswers)
+        return MOST_JOBS if only_waits else 1
 
     @property
     def is_imported(self) -> bool:
@@ -69,7 +118,7 @@ class RunJob(Job):
 
     def open_subject(self) -> Subject:
         if self.is_asked_elsewhere:
-            return StandIn(None, super().open_subject)
+            return StandIn(None, _out_of_the_meter if self.upstreams else super().open_subject)
         if self.subject_imports and self.is_imported:
             assert isinstance(self.subject, Spec)
             return IsolatedPython(self.subject, self.subject_imports)
@@ -79,3 +128,13 @@ class RunJob(Job):
     def open(self, timer: Timer | None = None) -> Iterator[OpenJob]:
         with ExitStack() as stack:
             yield OpenJob(self, timer or Timer(), stack)
+
+
+def _up_to_the_top(folder: Path) -> list[Path]:
+    folder = folder.resolve()
+    top = top_of(folder)
+    return [each for each in (folder, *folder.parents) if each.is_relative_to(top)]
+
+
+def _out_of_the_meter() -> Subject:
+    raise FatalError("the suite asks its subject from a thread, which `meter` cannot see")

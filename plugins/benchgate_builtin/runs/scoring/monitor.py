@@ -11,13 +11,13 @@ from benchgate import Case, FatalError, Job, Reply, Result, Status, redactor
 from benchgate.text import encodable
 from benchgate_builtin.subjects import Python
 
-from ..cache.terms import Terms
 from ..identity.files import ABSENT
 from ..identity.observer import Observer, ignore_this_thread
 from ..identity.record import DATA, SCORER, SUBJECT
 from ..identity.subject import root_of
 from ..journal import Appender, line_of
-from .calls import Question
+from .cached_answers import CachedAnswers, Caching
+from .calls import Metering, Question
 
 
 @frozen
@@ -32,28 +32,20 @@ class Watch:
     scorer_roots: Sequence[Path] = ()
     # The model that served the earlier part of a resumed run.
     model: str | None = None
-    cache: Terms | None = None
+    caching: Caching | None = None
 
 
 class Monitor:
-    def __init__(self, job: Job, watch: Watch) -> None:
+    def __init__(self, job: Job, watch: Watch, *, runs_the_subject: bool) -> None:
         self._model = watch.model
         self._journal = Appender(watch.journal)
         self._variables = -1
         root, is_local = root_of(job), bool(watch.scorer_roots)
         scorer_roots = [*watch.scorer_roots, root]
         self._scorer_observer = Observer(SCORER, scorer_roots, watch.scorer_files, audits=is_local)
-        audits = issubclass(job.kind, Python) and not job.suite.keeps_time
-        self._recall = None
-        self.subject_observer: Observer
-        if watch.cache is None:
-            self.subject_observer = Observer(SUBJECT, [root], watch.subject_files, audits=audits)
-        else:
-            from ..cache.probes import Probes
-            from ..cache.reader import CacheReader
-
-            self.subject_observer = probes = Probes(root, watch.subject_files, audits=audits)
-            self._recall = CacheReader(watch.cache, job, probes)
+        audits = runs_the_subject and issubclass(job.kind, Python) and not job.suite.keeps_time
+        self.subject_observer = Observer(SUBJECT, [root], watch.subject_files, audits=audits)
+        self._answers = CachedAnswers(watch.caching, job) if watch.caching else None
 
     def opened(self) -> None:
         """Call it between opening the subject and its first case."""
@@ -74,16 +66,11 @@ class Monitor:
 
     def recall(self, question: Question) -> tuple[str | None, Reply | None]:
         """The key by which a call is cached, if it is; and an earlier reply, if there is one."""
-        if self._recall is None:
+        if self._answers is None or (key := self._answers.key_of(question)) is None:
             return None, None
-        key = self._recall.key_of(question.case, question.inputs, question.grader)
-        return key, self._recall.recall(key) if key else None
+        return key, self._answers.recall(key)
 
-    def remember(self, key: str, reply: Reply) -> None:
-        assert self._recall is not None
-        self._recall.remember(key, reply)
-
-    def scored(self, case: Case, result: Result) -> dict[str, Any]:
+    def scored(self, case: Case, result: Result, meterings: Sequence[Metering]) -> dict[str, Any]:
         """Journal it, before the next case is asked. Returns what the runner is to learn."""
         served_by = result.usage.model if result.usage else None
         if self._model and served_by not in (None, self._model):
@@ -92,6 +79,9 @@ class Monitor:
                 "answers. Undo that, or run afresh without --resume."
             )
         touched: dict[str, dict[str, str]] = {}
+        for metering in meterings:
+            for part, files in metering.touched.items():
+                touched.setdefault(part, {}).update(files)
         self.subject_observer.add_news_to(touched)
         self._scorer_observer.add_news_to(touched)
         if result.status is Status.ERROR and SCORER in touched:
@@ -102,11 +92,9 @@ class Monitor:
         if self._journal.is_open:
             self._journal.add(line_of((encodable(case.id), case.repeat), result, touched))
             observed["is_journalled"] = True
-        if self._recall:
-            observed["cache"] = self._recall.news()
         return observed
 
     def close(self) -> None:
         self._journal.close()
-        if self._recall:
-            self._recall.close()
+        if self._answers:
+            self._answers.close()

@@ -5,16 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 
-from attrs import asdict
-
 from benchgate import (
     BadInput,
     Case,
     FatalError,
+    Reply,
     Result,
     Status,
     SubjectError,
-    Usage,
     digest_of_inputs,
     explain,
     plain,
@@ -24,10 +22,12 @@ from benchgate._records.outcome import NOTHING
 from benchgate.text import one_line, quoted
 from benchgate_builtin.subjects import Function
 
+from ..receipts import Receipt
 from .asking import STOPS, Asking, GraderError
 from .batches import FAILED_BATCH, Batch
+from .calls import Metering
+from .literals import encoded
 from .monitor import Monitor
-from .spending import Spending
 from .subjects import Subjects, open_judges, open_scorers, stand_ins_for_judges
 from .timers import SCORER_BROKE, ScorerTimedOut, Timer, scorer_timed_out
 
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from .job import RunJob
 
 Numbered = tuple[int, Case]
+Exchanges = Sequence[tuple[tuple[Any, ...], Any]]
 # A cosine in single precision can be this far over 1.
 _ROUNDING = 1e-6
 
@@ -45,7 +46,8 @@ class OpenJob:
     def __init__(self, job: "RunJob", timer: Timer, stack: ExitStack) -> None:
         self.job, self.timer = job, timer
         self._scales = {scale.name: scale for scale in job.suite.scales()}
-        self._monitor = monitor = stack.enter_context(closing(Monitor(job, job.watch)))
+        monitor = Monitor(job, job.watch, runs_the_subject=not job.is_asked_elsewhere)
+        self._monitor = stack.enter_context(closing(monitor))
         open_others = stand_ins_for_judges if job.is_asked_elsewhere else open_judges
         graders = open_scorers(job, stack) | open_others(job, stack)
         self.subjects = self.open_subjects(graders, stack)
@@ -56,7 +58,7 @@ class OpenJob:
         job, observing = self.job, self._monitor.subject_observer
         with observing:
             subject = stack.enter_context(closing(job.suite.open(job)))
-        return Subjects.of(job, subject, graders, observing)
+        return Subjects.of(job, subject, graders, job.watch.caching, observing)
 
     @property
     def is_async(self) -> bool:
@@ -108,18 +110,25 @@ class OpenJob:
             is_answered = isinstance(error, GraderError)
         subjects.leave_if_forked()
 
+        spent = asking.spent
         if batch and batch.failure:
             # A replay would hide that the batch failed, so these answers are not cached.
             values[FAILED_BATCH] = batch.failure
-        elif is_answered:
-            for key, reply in asking.to_remember:
-                self._monitor.remember(key, reply)
+        elif is_answered and asking.to_remember:
+            _remember(asking.to_remember, spent.receipt)
+        for metering in asking.meterings:
+            # An app may well answer "Sorry", and has then not tried and failed.
+            if metering.failure and status is not Status.PASSED:
+                status, detail, scores = (
+                    Status.ERROR,
+                    f"the model server {metering.failure}",
+                    NOTHING,
+                )
         detail = plain(one_line(detail)) if detail else ""
         if self.job.keeps_answers and not kept:
-            kept = kept_of(asking.exchanges, detail)
-        spent = asking.spent
-        _add_usages(values, spent, asking.graders_usage)
-        observed: dict[str, Any] = {}
+            kept = kept_of(asking.exchanges, detail, asking.meterings)
+        spent.close(values)
+        observed = spent.observed
         result = Result(
             status,
             detail,
@@ -131,7 +140,7 @@ class OpenJob:
             kept=kept,
             observed=observed,
         )
-        observed |= self._monitor.scored(case, result)
+        observed |= self._monitor.scored(case, result, asking.meterings)
         return result
 
     def _by_the_suite(self, case: Case, asking: Asking) -> Result:
@@ -169,18 +178,23 @@ class OpenJob:
         return checked
 
 
-def _add_usages(values: dict[str, Any], spent: Spending, of_graders: list[Usage]) -> None:
-    """The graders' tokens are no part of the subject's, and each model has a price of its own."""
-    if of_graders:
-        total = Usage.total(of_graders)
-        spent.costs["judge_tokens"] = total.input_tokens + total.output_tokens
-        values["judge_usage"] = plain([asdict(usage) for usage in of_graders])
-    if len({usage.model for usage in spent.usages}) > 1:
-        values["usage_by_model"] = plain([asdict(usage) for usage in spent.usages])
+def _remember(replies: Iterable[tuple[str, Reply]], receipt: Receipt) -> None:
+    for key, reply in replies:
+        if text := encoded(reply):
+            receipt.answers[key] = text
+        else:
+            receipt.count("uncached")
 
 
-def kept_of(exchanges: Sequence[tuple[tuple[Any, ...], Any]], detail: str) -> dict[str, Any]:
+def kept_of(exchanges: Exchanges, detail: str, meterings: Sequence[Metering]) -> dict[str, Any]:
     """The subject's part of an `Exchange`, from the inputs and the answer of each of its calls."""
+    kept = _answer_in(exchanges, detail)
+    if transcript := "\n\n".join(filter(None, (each.transcript for each in meterings))):
+        kept["more"] = {"transcript": plain(transcript)}
+    return kept
+
+
+def _answer_in(exchanges: Exchanges, detail: str) -> dict[str, Any]:
     if not exchanges:
         return {"error": detail or "the subject was not asked"}
     try:

@@ -1,7 +1,7 @@
 """A job's subject and graders, once they are open."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from functools import partial
 from time import perf_counter
@@ -10,19 +10,26 @@ from typing import Self
 from attrs import evolve, field, frozen
 
 from benchgate import Job, Reply, Subject, blamed_on
+from benchgate_builtin.models.ledger import LEDGER, Ledger
 from benchgate_builtin.process import EventLoop
-from benchgate_builtin.subjects import Function, StoredAnswers
+from benchgate_builtin.subjects import Function, Model, StoredAnswers
 
-from .calls import Question, Response, StandIn, relayed_timings
+from .cached_answers import Caching
+from .calls import Question, Response, StandIn, relayed
 
 
 @frozen
 class Subjects:
-    """`observing` is the block within which the subject's own code runs."""
+    """`observing` is the block within which the subject's own code runs.
+
+    `models` names the graders that are models, and has None if the subject is one.
+    """
 
     subject: Subject
     graders: Mapping[str, Subject]
     is_timed: bool
+    models: Container[str | None]
+    caching: Caching | None
     observing: AbstractContextManager[None] = field(factory=nullcontext)
     _process: int = field(factory=os.getpid)
 
@@ -32,10 +39,12 @@ class Subjects:
         job: Job,
         subject: Subject,
         graders: Mapping[str, Subject],
+        caching: Caching | None = None,
         observing: AbstractContextManager[None] | None = None,
     ) -> Self:
         is_timed = not issubclass(job.kind, StoredAnswers)
-        subjects = cls(subject, graders, is_timed, observing or nullcontext())
+        models = models_of(job)
+        subjects = cls(subject, graders, is_timed, models, caching, observing or nullcontext())
         for function in subjects._functions():
             function.timeout = job.timeout
         return subjects
@@ -64,9 +73,11 @@ class Subjects:
 
     def answer(self, question: Question) -> Response:
         """Make the call, and time it. What it raises is part of the response."""
-        grader, case, inputs = question
-        relayed = relayed_timings()
-        earlier, started = len(relayed), perf_counter()
+        grader, case, inputs, _ = question
+        responses = relayed()
+        earlier, started = len(responses), perf_counter()
+        ledger = self.ledger_for(question) if grader in self.models else None
+        keeping = LEDGER.set(ledger) if ledger else None
         reply: Reply | BaseException
         try:
             if grader is None:
@@ -76,10 +87,26 @@ class Subjects:
                 reply = self.graders[grader].ask(case, *inputs)
         except BaseException as error:
             reply = error
-        # A paused case also waits for others, which is not the subject's time.
-        seconds = sum(relayed[earlier:]) if relayed[earlier:] else perf_counter() - started
+        seconds = perf_counter() - started
+        if keeping:
+            LEDGER.reset(keeping)
         self.leave_if_forked(reply)
-        return Response(reply, seconds if self.is_timed else None)
+        if responses[earlier:]:
+            # A paused case also waits for others, which is not the subject's time.
+            response = _as_one(reply, [each for _, each in responses[earlier:]])
+        elif ledger:
+            # The rest is our own time, which grows with the number of jobs.
+            seconds = ledger.clock.last_reply or ledger.clock.charged(seconds)
+            response = Response(reply, seconds, ledger.account)
+        else:
+            response = Response(reply, seconds)
+        return response if self.is_timed else response._replace(seconds=None)
+
+    def ledger_for(self, question: Question) -> Ledger:
+        caching = self.caching
+        if caching is None or (caching.is_timed and question.grader is None):
+            return Ledger()
+        return Ledger(caching.terms, question.draw)
 
     def leave_if_forked(self, ending: object = None) -> None:
         """A subject's child that comes back to us would answer its case a second time."""
@@ -88,6 +115,20 @@ class Subjects:
         if isinstance(ending, SystemExit) and isinstance(ending.code, int | None):
             os._exit(ending.code or 0)
         os._exit(int(isinstance(ending, BaseException)))
+
+
+def models_of(job: Job) -> set[str | None]:
+    """The graders that are models, with None if the subject is one."""
+    kinds = {None: job.kind} | {name: each.kind for name, each in job.suite.graders().items()}
+    return {name for name, kind in kinds.items() if issubclass(kind, Model)}
+
+
+def _as_one(reply: Reply | BaseException, responses: list[Response]) -> Response:
+    """A suite's own subject may ask the real one several times."""
+    seconds = sum(each.seconds or 0 for each in responses)
+    accounts = [each.account for each in responses if each.account]
+    account = sum(accounts[1:], accounts[0]) if accounts else None
+    return Response(reply, seconds, account, responses[-1].metering)
 
 
 def _itself(subject: Subject) -> Subject:

@@ -29,7 +29,7 @@ class Options:
     base_url: str | None = None
     # The name of the variable that holds the key.
     api_key_env: str | None = None
-    # For 429, 5xx and lost connections. The client backs off, and heeds Retry-After.
+    # For a server's errors and lost connections. A limit is waited for however often it comes.
     retries: int = 5
     # An object of further options, for a server that has its own.
     extra: str | None = None

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from benchgate import (
@@ -12,10 +13,9 @@ from benchgate import (
     Reply,
     Spec,
     SubjectError,
-    Usage,
     digest,
 )
-from benchgate_builtin.models.usage import usage_in
+from benchgate_builtin.models.ledger import LEDGER, Ledger
 
 from .._kinds import Model
 from ._answers import value_of
@@ -48,33 +48,33 @@ class OpenAI(Model):
         return Endpoint(model, address, options.api_key_env)
 
     def __init__(self, spec: Spec) -> None:
-        from ._client import Client
+        from benchgate_builtin.models.client import the_client
+
+        from ._chat import Chat
 
         self._requests = Requests(spec)
         self._prompt = spec.prompt or Prompt("")
         _, options = parsed(spec)
-        needs_usage = self._prompt.needs_usage
-        self._client = Client(options, _key(options), spec.timeout, needs_usage=needs_usage)
+        self._chat = Chat(
+            options, _key(options), spec.timeout, needs_usage=self._prompt.needs_usage
+        )
+        self._cleanup = ExitStack()
+        self._client = self._cleanup.enter_context(the_client())
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
-        spent: list[Usage] = []
+        ledger = LEDGER.get() or Ledger()
         try:
-            body = self._client.complete(self._requests.of(case, inputs), spent)
-            if usage := usage_in(body):
-                spent.append(usage)
-            value = value_of(body, self._prompt)
-            # No answer is written with zero tokens.
-            if usage and (usage.output_tokens or value == ""):
-                return Reply(value, Usage.total(spent) if spent[1:] else usage)
-            if self._prompt.needs_usage:
+            body = self._chat.complete(self._requests.of(case, inputs), self._client, ledger)
+            value, usage = value_of(body, self._prompt), ledger.account.bill.usage
+            if usage is None and self._prompt.needs_usage:
                 raise SubjectError("the server did not say how many tokens it spent")
-            return Reply(value)
+            return Reply(value, usage)
         except SubjectError as error:
-            error.usage = Usage.total(spent) if spent else None
+            error.usage = ledger.account.bill.usage
             raise
 
     def close(self) -> None:
-        self._client.close()
+        self._cleanup.close()
 
 
 def _address(options: Options) -> str:

@@ -72,7 +72,7 @@ def test_a_second_push_asks_main_nothing_and_an_added_case_asks_it_once(cli, cha
     assert "6 answers and 6 grades for the baseline" in ran.said
     yes_or_no(7)
     assert (cli("gate").code, by_prompt(chat)) == (0, [1, 1, 1])
-    assert (cli("gate", "--fresh").code, by_prompt(chat)) == (0, [7, 7, 14])
+    assert (cli("gate", "--fresh").code, by_prompt(chat)) == (0, [7, 7, 7])
 
 
 def test_a_gate_cannot_be_retried_into_a_pass_and_errors_are_asked_again(cli, chat):
@@ -87,6 +87,7 @@ def test_a_gate_cannot_be_retried_into_a_pass_and_errors_are_asked_again(cli, ch
 
 
 def test_a_judges_error_costs_no_second_answer(cli, chat):
+    chat.answer = lambda request: None if request["model"] == "grader" else "yes"
     prompt_project(RUBRIC)
     assert cli("gate").code != 0
     chat.taken()
@@ -132,84 +133,137 @@ def test_a_models_answers_expire_after_a_week(cli, chat, monkeypatch):
         assert by_prompt(chat) == [asked, asked, 0]
 
 
+def code_project(spec="app.py:answer", more="", answer="os.environ.get('WORD', 'yes')"):
+    yes_or_no()
+    write("app.py", APP.format(answer))
+    write("app.sh", 'printf x >> "$CALLS"; echo yes')
+    gate(spec, CACHED + more)
+    merged()
+
+
+@pytest.mark.parametrize("spec", ["app.py:answer", "cmd:sh app.sh"])
+def test_the_changes_code_always_runs_and_mains_answers_are_replayed(cli, calls, spec):
+    code_project(spec)
+    assert (cli("gate").code, calls()) == (0, 12)
+    ran = cli("gate")
+    assert (ran.code, calls(), "6 answers for the baseline" in ran.said) == (0, 6, True)
+    assert cli("gate", "--dry-run", "--format", "json").json["calls"] == 6
+    assert (cli("gate", "--fresh").code, calls()) == (0, 12)
+
+
+def main_moves():
+    write("notes.txt", "Other.")
+    commit()
+    git("branch", "-f", "main")
+
+
+def main_is_reworded():
+    git("commit", "--allow-empty", "-m", "The same tree")
+    git("branch", "-f", "main")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("answer", "change", "asked"),
+    ("change", "asked"),
     [
-        ("'yes'", lambda: write("notes.txt", "Other."), 0),
-        ("'yes'", lambda: edit("app.py", "import os", "import os, sys"), 6),
-        ("__import__('help' + 'er').WORD", lambda: write("helper.py", "WORD = 'YES'"), 6),
-        ("open('wo' + 'rd').read()", lambda: write("word", "YES"), 6),
-        ("os.popen('cat wo' + 'rd').read()", lambda: write("word", "YES"), 6),
-        ("os.environ['WORD']", lambda: os.environ.update(WORD="YES"), 6),
-        ("os.path.exists('fl' + 'ag') or 'yes'", lambda: write("notes.md", ""), 0),
-        ("'YES' if os.path.exists('fl' + 'ag') else 'yes'", lambda: write("flag", ""), 6),
-        ("'YES' if os.path.isfile('no' + 'tes.txt') else 'yes'", lambda: git("rm", "notes.txt"), 6),
-        ("'YES' if __import__('glob').glob('*.' + 'md') else 'yes'", lambda: write("a.md", ""), 6),
-        ("'yes'", lambda: os.environ.update(OPENAI_BASE_URL="http://127.0.0.1:2"), 6),
+        (main_is_reworded, 6),
+        (main_moves, 12),
+        (lambda: os.environ.update(WORD="YES"), 12),
+        (lambda: os.environ.update(REGION="south"), 12),
+        (lambda: os.environ.update(BUILD="2"), 12),
+        (lambda: os.environ.update(OPENAI_BASE_URL="http://127.0.0.1:2"), 12),
+        (lambda: os.environ.update(UNNAMED="other"), 6),
+        (lambda: Path(os.environ["WEIGHTS"]).write_text("2"), 12),
     ],
-    ids=[
-        *("another file", "its code", "an import", "its data", "a program's data", "a variable"),
-        *("another new file", "a new file", "a removed file", "a listing", "a client's address"),
-    ],
+    ids=["commit", "tree", "variable", "depends", "setup", "client", "unnamed", "outer file"],
 )
-def test_a_python_subject_is_asked_again_if_what_it_rests_on_changes(
-    cli, calls, monkeypatch, answer, change, asked
+def test_main_is_asked_again_if_what_it_rests_on_changes(
+    cli, calls, monkeypatch, tmp_path_factory, change, asked
 ):
-    monkeypatch.setenv("WORD", "yes")
-    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1")
-    yes_or_no()
-    for name, text in {"helper.py": "WORD = 'yes'", "word": "yes", "notes.txt": "Some."}.items():
-        write(name, text)
-    write("app.py", APP.format(answer))
-    gate("app.py:answer", CACHED)
-    merged()
-    assert (cli("gate").code, calls()) == (0, 6)
+    weights = tmp_path_factory.mktemp("models") / "a.bin"
+    weights.write_text("1")
+    given = {"WORD": "yes", "OPENAI_BASE_URL": "http://127.0.0.1:1", "WEIGHTS": str(weights)}
+    for name, value in (given | dict.fromkeys(["REGION", "BUILD", "UNNAMED"], "1")).items():
+        monkeypatch.setenv(name, value)
+    more = 'depends = ["$REGION"]\nsetup = "echo $BUILD"'
+    code_project(more=more, answer="os.environ['WEIGHTS'] and os.environ['WORD']")
+    assert (cli("gate").code, calls()) == (0, 12)
     change()
     assert (cli("gate").code, calls()) == (0, asked)
-    commit()
-    assert (cli("gate").code, calls()) == (0, 0)
 
 
 @pytest.mark.slow
-def test_another_library_is_another_subject(spawn, calls, tmp_path_factory):
-    yes_or_no()
-    write("app.py", APP.format("'yes'"))
-    gate("app:answer", CACHED)
-    merged()
+def test_main_is_asked_again_under_another_library(spawn, calls, tmp_path_factory):
+    code_project()
     site = tmp_path_factory.mktemp("site")
-    for version, asked in (("1", 6), ("1", 0), ("2", 6)):
+    for version, asked in (("1", 12), ("1", 6), ("2", 12)):
         shutil.rmtree(site)
         (site / f"library-{version}.dist-info").mkdir(parents=True)
         assert (spawn("gate", PYTHONPATH=str(site)).code, calls()) == (0, asked)
 
 
-@pytest.mark.parametrize(
-    ("depends", "asked"), [("", 6), ('depends = ["$REGION"]', 6), ('depends = ["word"]', 0)]
-)
-def test_a_command_rests_on_every_tracked_file_unless_it_says_which(cli, calls, depends, asked):
-    yes_or_no()
-    write("app.sh", 'printf x >> "$CALLS"; cat wo*')
-    write("word", "yes")
-    write("notes.txt", "Some.")
-    gate("cmd:sh app.sh", CACHED + depends)
-    merged()
-    assert (cli("gate").code, calls()) == (0, 6)
-    write("notes.txt", "Other.")
-    assert (cli("gate").code, calls()) == (0, asked)
-    write("word", "no")
-    assert (cli("gate").code, calls()) == (1, 6)
-
-
 def test_a_routers_answers_are_replayed_as_they_were(cli, calls):
     requests_file()
     write("app.py", APP.format("text.split()[0], __import__('numpy').float32(0.75)"))
-    sides = 'challenger = "app:answer"\nbaseline = "keywords"'
+    sides = 'challenger = "app:answer"\nbaseline = "git:main"'
     write(
         "benchgate.toml",
         f'[gates.g]\nsuite = "route-bench"\ncases = "cases.csv"\n{sides}\n{CACHED}',
     )
-    assert [(cli("gate").code, calls()) for _ in range(2)] == [(0, 12), (0, 0)]
+    merged()
+    assert [(cli("gate").code, calls()) for _ in range(2)] == [(0, 24), (0, 12)]
+
+
+KIND = """
+    import os, benchgate
+
+    class Remote(benchgate.Subject):
+        name = "remote"
+        {}
+        def __init__(self, spec):
+            self.word = spec.target
+
+        def ask(self, case, *inputs):
+            with open(os.environ["CALLS"], "a") as log:
+                log.write("x")
+            return benchgate.Reply(self.word)
+
+    @benchgate.hookimpl
+    def benchgate_subjects():
+        return [Remote]
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("requests", "asked"),
+    [("", 12), ("requests = classmethod(lambda cls, spec: lambda case, inputs: inputs)", 0)],
+)
+def test_a_plugins_kind_is_replayed_only_if_it_gives_its_request(spawn, calls, requests, asked):
+    yes_or_no()
+    write("kind.py", KIND.format(requests))
+    gate("remote:no", CACHED, "remote:yes", top='plugins = ["kind.py"]')
+    assert [(spawn("gate").code, calls()) for _ in range(2)] == [(1, 12), (1, asked)]
+
+
+def test_a_reply_that_is_cut_off_is_kept_so_that_red_stays_red(cli, chat):
+    prompt_project()
+    chat.finish = lambda request: "length" if "New." in str(request) else "stop"
+    first = cli("gate").code
+    chat.taken()
+    chat.finish = lambda _: "stop"
+    assert (first != 0, cli("gate").code, chat.taken()) == (True, first, [])
+
+
+def test_main_is_asked_anew_once_another_model_answers_to_its_name(cli, chat):
+    prompt_project()
+    chat.model, chat.answer = "m-2026-01-01", lambda _: "no"
+    cli("gate")
+    chat.taken()
+    write("prompt.txt", "Newer.")
+    chat.model, chat.answer = "m-2026-06-01", lambda r: "yes" if "Old." in str(r) else "no"
+    assert (cli("gate").code, by_prompt(chat)) == (1, [0, 6, 0])
+    assert (cli("gate").code, chat.taken()) == (1, [])
 
 
 def test_what_a_baseline_took_from_the_change_is_not_cached(cli, monkeypatch):
@@ -241,11 +295,21 @@ def test_a_committed_cache_is_not_trusted(cli, chat):
     assert "is committed" in cli("gate").err
 
 
-def test_a_damaged_cache_is_set_aside(cli, chat):
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        lambda data: b"not a database " * 100,
+        lambda data: data[: len(data) // 2].ljust(len(data), b"\0"),
+        lambda data: data.replace(b'"yes"', b'"yet"'),
+    ],
+)
+def test_a_damaged_cache_is_set_aside(cli, chat, damaged):
     prompt_project()
-    write(".benchgate/cache-1.sqlite", "not a database " * 100)
+    cli("gate")
+    file = Path(".benchgate/cache-1.sqlite")
+    file.write_bytes(damaged(file.read_bytes()))
     ran = cli("gate")
-    assert (ran.code, "is damaged" in ran.err) == (0, True)
+    assert (ran.code, "is damaged" in ran.err, "6 of 6" in ran.out) == (0, True, True)
 
 
 def test_the_cache_keeps_within_its_limit(cli, chat, monkeypatch):
@@ -261,7 +325,7 @@ def test_the_cache_survives_a_kill_and_two_runs_at_once(chat):
     chat.answer = lambda _: time.sleep(0.01) or "yes"
     yes_or_no(60)
     keys = 'suite = "answer-bench"\ncases = "qa.jsonl"\nchallenger = "openai:m"\n'
-    keys += 'rules = ["floor=100%"]\ncache = true'
+    keys += 'rules = ["floor=100%"]\ncache = true\njobs = 1'
     write("benchgate.toml", f"[gates.a]\n{keys}\n[gates.b]\n{keys}")
 
     def start(name):
@@ -277,7 +341,7 @@ def test_the_cache_survives_a_kill_and_two_runs_at_once(chat):
     assert [run.wait() for run in [start("a"), start("b")]] == [0, 0]
     assert len(asked & {last_message(request) for request in chat.taken()}) <= 1
     with closing(sqlite3.connect(".benchgate/cache-1.sqlite")) as cache:
-        assert cache.execute("SELECT count(*) FROM replies").fetchone() == (60,)
+        assert cache.execute("SELECT count(*) FROM entries").fetchone() == (60,)
 
 
 def test_a_dry_run_counts_calls_and_makes_none(cli, chat):
@@ -293,8 +357,12 @@ def test_a_dry_run_counts_calls_and_makes_none(cli, chat):
     assert len(chat.taken()) == 24
     assert forecast() == (0, 0)
     write("prompt.txt", "Newer.")
-    assert forecast() == (12, pytest.approx(6 * 0.1 + 6 * 0.2))
-    assert "would make 12 calls, costing about 1.8" in cli("gate", "--dry-run").out
+    number, cost = forecast()
+    assert (number, "would make 12 calls" in cli("gate", "--dry-run").out) == (12, True)
+    write("prompt.txt", "Word" * 1000)
+    assert forecast()[1] - cost == pytest.approx(6 * 1000 * 0.001, rel=0.01)
+    edit("benchgate.toml", "openai:m ", "openai:grader ")
+    assert forecast()[1] > 12
     assert cli("show", ".benchgate/g/challenger.json").code == 0
 
 
@@ -302,9 +370,17 @@ def test_max_cost_stops_both_sides_and_nothing_is_paid_twice(cli, chat):
     prompt_project(f"max_cost = 0.45\n{PRICES}")
     edit("benchgate.toml", "cache = true", "")
     ran = cli("gate")
-    assert (ran.code, by_prompt(chat), "max_cost is 0.45" in ran.said) == (3, [5, 0, 0], True)
-    assert (cli("gate", "--resume").code, by_prompt(chat)) == (3, [1, 4, 0])
-    assert (cli("gate", "--resume").code, by_prompt(chat)) == (0, [0, 2, 0])
+    assert (ran.code, len(chat.requests) in (5, 6), "max_cost is 0.45" in ran.said) == (3, 1, 1)
+    codes = [cli("gate", "--resume").code]
+    codes += [cli("gate", "--resume").code] if codes[0] else []
+    assert (codes[-1], by_prompt(chat)) == (0, [6, 6, 0])
+
+
+def test_the_jobs_that_we_chose_do_not_all_overshoot_max_cost(cli, chat):
+    chat.answer = lambda _: time.sleep(0.02) or "yes"
+    prompt_project(f"max_cost = 3\n{PRICES}")
+    yes_or_no(400)
+    assert (cli("gate").code, 30 <= len(chat.requests) <= 33) == (3, True)
 
 
 def test_max_cost_keeps_the_answers_that_were_under_way(cli, chat):
@@ -323,9 +399,23 @@ def test_a_placeholder_in_single_braces_is_named(cli, chat):
 def test_a_judge_counts_towards_max_cost_and_a_replay_does_not(cli, chat):
     chat.answer = lambda request: "7" if request["model"] == "grader" else "yes"
     prompt_project(f"max_cost = 1\n{RUBRIC}{PRICES}")
-    assert (cli("gate").code, by_prompt(chat)) == (3, [4, 0, 4])
-    assert (cli("gate").code, by_prompt(chat)) == (3, [2, 4, 2])
-    assert (cli("gate").code, by_prompt(chat)) == (0, [0, 2, 0])
+    codes = [cli("gate").code for _ in range(3)]
+    assert (codes[0], codes[-1], by_prompt(chat)) == (3, 0, [6, 6, 6])
+
+
+def test_max_cost_is_bad_input_where_no_spending_is_in_sight(cli, calls):
+    code_project(more="max_cost = 1")
+    yes_or_no(40)
+    ran = cli("gate")
+    assert (ran.code, calls(), "meter = true" in ran.err) == (2, 10, True)
+
+
+def test_max_cost_says_so_if_it_limits_only_a_judge(cli, calls, chat):
+    chat.answer = lambda _: "7"
+    write("rubric.md", "Is it helpful?")
+    code_project(more=f"max_cost = 9\n{RUBRIC}{PRICES}")
+    ran = cli("gate")
+    assert (ran.code, "limits only the calls of judges" in " ".join(ran.said.split())) == (0, True)
 
 
 def test_max_cost_is_not_held_by_an_unknown_cost(cli, chat):
@@ -333,13 +423,14 @@ def test_max_cost_is_not_held_by_an_unknown_cost(cli, chat):
     assert ("'m' has no price" in cli("gate").err, chat.requests) == (True, [])
     write("benchgate.toml", Path("benchgate.toml").read_text() + PRICES)
     chat.usage = None
-    assert (cli("gate").code, len(chat.requests)) == (3, 1)
+    assert (cli("gate").code, len(chat.requests) <= 2) == (3, True)
 
 
 @pytest.mark.parametrize(
     ("spending", "asked", "cause"),
     [
         ("costs={'cost': 0.1}", 3, "stopped at a cost of 0.3"),
+        ("Usage(100, 10, 'm'), costs={'cost': 0.001}", 3, "stopped at a cost of 0.3"),
         ("Usage(100, 10, 'other')", 1, "'other' has no price"),
     ],
 )

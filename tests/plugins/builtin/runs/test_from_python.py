@@ -124,7 +124,7 @@ def test_a_run_is_asked_for_further_repeats_while_its_subject_stays_open(subject
     run = Run(plan, plan.job(subject), jobs=jobs)
     rounds = [(["q1"], 4), (["q0", "q1"], 2)]
     with run.kept_in(Path("card.json")):
-        for _ in run.steps():
+        for _ in run.steps([run.cases]):
             if rounds and not run.results.due(run.cases):
                 run.repeat(*rounds.pop())
     passed = [(o.id, o.repeat) for o in load("card.json").outcomes if o.status == "passed"]
@@ -141,7 +141,7 @@ def test_further_repeats_are_resumed_too():
     def cut_short(run):
         with run.kept_in(Path("card.json")):
             run.repeat(["q1"], 3)
-            list(run.steps())
+            list(run.steps([run.cases]))
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

@@ -82,9 +82,8 @@ def server(monkeypatch):
 
 def routed(server, *replies, options=""):
     server.replies += replies
-    return benchgate.run("route-bench", f"openai:small {options}", requests_file(cases=2)).outcomes[
-        0
-    ]
+    spec = f"openai:small {options}"
+    return benchgate.run("route-bench", spec, requests_file(cases=2), jobs=1).outcomes[0]
 
 
 def test_a_router_is_held_to_the_labels_with_the_chance_of_its_own_tokens(server):
@@ -114,7 +113,7 @@ def test_a_bare_label_and_a_prompt_of_the_users(server):
         (reply(("Sure! It is code.", 1)), "expected JSON"),
         ((200, {"choices": []}), "holds no answer"),
         ((400, {"error": {"message": f"bad request for {KEY}"}}), "bad request for [redacted]"),
-        ((503, {}), "503"),
+        ((502, {}), "502"),
         ((422, {"detail": "cannot read 'insufficient funds per day'"}), "422"),
         ((200, {"choices": [{"message": None}]}), "malformed"),
         ((200, "<html>"), "holds no answer"),
@@ -142,6 +141,7 @@ def test_a_bad_key_stops_the_run_at_once_and_is_written_nowhere(server, cli, exe
     complaint = {"error": {"message": f"Incorrect key {KEY}"}}
     server.replies += [(400, complaint), (401, complaint)]
     options = ["--cases", requests_file(), "--executor", executor, "--out", "card.json"]
+    options += ["--jobs", "1"]
     ran = cli("run", "route-bench", "--subject", "openai:small", *options)
     assert (ran.code, len(server.requests)) == (2, 2)
     assert "refused OPENAI_API_KEY" in ran.err
@@ -213,7 +213,8 @@ def test_a_router_needs_no_usage_and_is_not_recorded_as_free(server):
 
 
 def test_what_a_retried_call_spent_is_added(server):
-    assert reduced(server, (500, {"usage": counts()}), BOOM).usage == Usage(60, 9, "small-2026")
+    failed = 500, {"model": "small-2026", "usage": counts()}
+    assert reduced(server, failed, BOOM).usage == Usage(60, 9, "small-2026")
 
 
 def breaks_off(handler):
@@ -222,7 +223,8 @@ def breaks_off(handler):
 
 def test_a_reply_that_breaks_off_is_retried_unless_its_tokens_count(server):
     assert "broke off" in reduced(server, breaks_off).detail
-    assert routed(server, reply(*CODE)).status == "passed"
+    outcome = routed(server, reply(*CODE))
+    assert (outcome.status, outcome.usage) == ("passed", None)
 
 
 @pytest.mark.parametrize("start", [b"HTTP/1.0 200 OK\r\n\r\n", b"HTTP/1.0 200 OK\r\nX-Slow:"])
@@ -246,12 +248,12 @@ def test_a_server_that_drips_is_timed_out_and_hung_up_on(server, start):
 
 
 def test_back_off_counts_against_the_timeout(server):
-    def busy(handler):
-        handler.wfile.write(b"HTTP/1.0 503 Busy\r\nRetry-After: 1\r\n\r\nbusy")
+    def fails(handler):
+        handler.wfile.write(b"HTTP/1.0 500 Oops\r\n\r\noops")
 
-    outcome = reduced(server, busy, BOOM, timeout=0.4)
+    outcome = reduced(server, fails, BOOM, timeout=0.3)
     assert outcome.status == "error"
-    assert "(503): busy" in outcome.detail
+    assert "(500): oops" in outcome.detail
 
 
 def test_it_runs_where_an_event_loop_already_does(server):
@@ -294,8 +296,12 @@ def test_a_quota_per_minute_is_waited_for(server):
     assert reduced(server, limit, BOOM).status == "passed"
 
 
-def test_a_run_whose_quota_ran_out_is_resumed(server, cli):
-    server.replies += [reply(*CODE), error(429, code="insufficient_quota"), reply(*CODE)]
+def test_a_run_whose_quota_ran_out_keeps_the_calls_under_way_and_is_resumed(server, cli):
+    def slowly(handler):
+        time.sleep(0.2)
+        handler.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + json.dumps(reply(*CODE)[1]).encode())
+
+    server.replies += [slowly, slowly, error(429, code="insufficient_quota"), reply(*CODE)]
     run = ["run", "route-bench", "--subject", "openai:small", "--cases", requests_file(cases=3)]
     assert cli(*run, "--out", "card.json").code == 2
     cli(*run, "--out", "card.json", "--resume")

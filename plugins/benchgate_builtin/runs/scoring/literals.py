@@ -15,7 +15,7 @@ _PLAIN = (str, bytes, int, float, bool, type(None))
 def encoded(reply: Reply) -> str | None:
     """None for one that is more than plain data, or that holds a secret."""
     try:
-        value = _literal(reply.value)
+        value = as_literal(reply.value)
         # Text is nearly all, and is the quickest to read as it is.
         stored = {"text": value} if type(value) is str else {"literal": repr(value)}
         if "literal" in stored:
@@ -30,17 +30,17 @@ def encoded(reply: Reply) -> str | None:
     return json.dumps(stored | rest)
 
 
-def _literal(value: Any) -> Any:
+def as_literal(value: Any) -> Any:
     """Raises `TypeError` unless Python can write it as a literal. NumPy's scalars become plain."""
     kind = type(value)
     if kind in _PLAIN:
         return value
     if kind in (list, tuple):
-        return kind(map(_literal, value))
+        return kind(map(as_literal, value))
     if kind is dict:
-        return {_literal(key): _literal(item) for key, item in value.items()}
+        return {as_literal(key): as_literal(item) for key, item in value.items()}
     if kind.__module__ == "numpy" and not value.shape:
-        return _literal(value.item())
+        return as_literal(value.item())
     raise TypeError(kind.__name__)
 
 

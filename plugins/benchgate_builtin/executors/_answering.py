@@ -1,0 +1,63 @@
+"""In a host of its own: a metered Python subject, whose answers are scored in another."""
+
+import os
+import pickle
+from urllib.parse import urlsplit
+
+from attrs import evolve
+
+from benchgate import BadInput, Reply, SubjectError, explain
+from benchgate.text import is_secret
+from benchgate_builtin.runs.identity.hosts import Reached
+from benchgate_builtin.runs.identity.observer import Observer
+from benchgate_builtin.runs.identity.record import DATA, HOSTS, SUBJECT
+from benchgate_builtin.runs.identity.subject import root_of
+from benchgate_builtin.runs.scoring.asking import STOPS
+from benchgate_builtin.runs.scoring.calls import Question
+from benchgate_builtin.runs.scoring.job import RunJob
+from benchgate_builtin.runs.scoring.literals import as_literal
+from benchgate_builtin.runs.scoring.subjects import Subjects
+from benchgate_builtin.subjects import Function
+
+from ._messages import Answered
+
+
+class Answering:
+    def __init__(self, job: RunJob) -> None:
+        self._gateway = urlsplit(os.environ["OPENAI_BASE_URL"]).netloc
+        self._reached, self._told = Reached(), {self._gateway}
+        self._observer = Observer(SUBJECT, [root_of(job)], job.watch.subject_files, audits=True)
+        with self._observer:
+            self._subject = job.open_subject()
+        self._observer.part = DATA
+        self._subjects = Subjects.of(job, self._subject, {}, observing=self._observer)
+        # The runner keeps the time, since only it knows how long a limit made the subject wait.
+        assert isinstance(self._subject, Function)
+        self._subject.timeout = None
+
+    def answer(self, question: Question) -> Answered:
+        reply = _as_data(self._subjects.answer(question).reply)
+        touched: dict[str, dict[str, str]] = {}
+        self._observer.add_news_to(touched)
+        if hosts := self._reached.hosts - self._told:
+            touched[HOSTS] = dict.fromkeys(hosts, "")
+            self._told |= hosts
+        secrets = {name: value for name, value in os.environ.items() if is_secret(name, value)}
+        return Answered(pickle.dumps(reply), touched, secrets)
+
+    def close(self) -> None:
+        self._subject.close()
+
+
+def _as_data(reply: Reply | BaseException) -> Reply | SubjectError:
+    """No other process may import the subject's classes, since that would run its code."""
+    if isinstance(reply, STOPS):
+        raise reply
+    if not isinstance(reply, Reply):
+        return SubjectError(explain(reply))
+    try:
+        return evolve(reply, value=as_literal(reply.value), costs=as_literal(dict(reply.costs)))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise BadInput(
+            f"with `meter`, an answer must be plain data, such as text or a dict, and not {error}"
+        ) from None

@@ -1,0 +1,71 @@
+"""Each side asks half of the cases first, so that no hour or prompt cache favours one."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from queue import SimpleQueue
+
+from benchgate import Case
+from benchgate_builtin.process import next_in, running
+from benchgate_builtin.runs.budget import Overspent
+from benchgate_builtin.runs.run import Progress, Rounds, Run
+
+Complete = Callable[[Run, Rounds, Progress | None], None]
+
+
+def at_once(runs: Sequence[Run], complete: Complete, progress: Progress | None) -> None:
+    """The sides swap halves when both have done their first."""
+    halfway = threading.Barrier(len(runs))
+    # A case is done, a side has finished, or it has raised.
+    events: SimpleQueue[bool | BaseException] = SimpleQueue()
+
+    def rounds(run: Run, side: int) -> Iterator[list[Case]]:
+        yield _half(run, side)
+        with suppress(threading.BrokenBarrierError):
+            halfway.wait()
+        yield _half(run, 1 - side)
+
+    def work(run: Run, side: int) -> None:
+        try:
+            complete(run, rounds(run, side), lambda *_: events.put(True))
+        except BaseException as error:
+            events.put(error)
+        halfway.abort()
+        events.put(False)
+
+    advance, overspent = _of_both(runs, progress), None
+    with running([partial(work, run, side) for side, run in enumerate(runs)], halfway.abort):
+        for _ in runs:
+            while event := next_in(events):
+                if isinstance(event, Overspent):
+                    # The other side stops by itself, once it has what is paid for.
+                    overspent = event
+                elif isinstance(event, BaseException):
+                    raise event
+                advance()
+    if overspent:
+        raise overspent
+
+
+def one_at_a_time(runs: Sequence[Run], complete: Complete, progress: Progress | None) -> None:
+    """For timed sides: a server that queues would give each a share of the other's time."""
+    first, second = runs
+    advance = _of_both(runs, progress)
+    for run, cases in [(first, _half(first, 0)), (second, second.cases), (first, first.cases)]:
+        complete(run, [cases], advance)
+
+
+def _half(run: Run, which: int) -> list[Case]:
+    ids = {case.id for case in run.plan.cases[which::2]}
+    return [case for case in run.cases if case.id in ids]
+
+
+def _of_both(runs: Sequence[Run], progress: Progress | None) -> Callable[..., None]:
+    total = sum(len(run.cases) for run in runs)
+
+    def advance(*_: int) -> None:
+        if progress:
+            progress(sum(len(run.results) for run in runs), total)
+
+    return advance

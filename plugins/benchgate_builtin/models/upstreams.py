@@ -1,0 +1,56 @@
+"""Where a metered app's calls would have gone."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Self
+
+from attrs import field, frozen
+
+from benchgate import blamed_on, cli
+
+# The first is the official library's, and the second that of LangChain and LiteLLM.
+VARIABLES = {
+    "openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+    "anthropic": ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL"),
+}
+
+
+@frozen
+class Upstreams:
+    """`addresses` are by API. `variables` are those of the makers' clients that `.env` adds."""
+
+    addresses: Mapping[str, str] = field(repr=False)
+    variables: Mapping[str, str] = field(repr=False)
+    _announced: set[str] = field(factory=set, eq=False)
+
+    @classmethod
+    def of(cls, folders: Iterable[Path]) -> Self:
+        """By the environment, or else by the first `.env` in these folders."""
+        from dotenv import dotenv_values
+
+        from .network import ANTHROPIC, OPENAI, Server
+
+        file = next(filter(Path.is_file, (folder / ".env" for folder in folders)), None)
+        written = dotenv_values(file, encoding="utf-8-sig") if file else {}
+        variables = {
+            name: value
+            for name, value in written.items()
+            if value and name.startswith(("OPENAI_", "ANTHROPIC_")) and not os.environ.get(name)
+        }
+        addresses = {"openai": OPENAI, "anthropic": ANTHROPIC}
+        for api, names in VARIABLES.items():
+            given = [(name, place.get(name)) for place in (os.environ, variables) for name in names]
+            for name, address in given:
+                if address:
+                    with blamed_on(name):
+                        Server.at(address)
+                    addresses[api] = address
+                    break
+        return cls(addresses, variables)
+
+    def announce(self, host: str) -> None:
+        """Before the first call to it."""
+        if host not in self._announced:
+            self._announced.add(host)
+            cli.say(f"benchgate: the subject's model calls are metered, and go on to {host}.")

@@ -1,0 +1,30 @@
+"""Whether a subject's own code calls a model, by the libraries and variables that it names."""
+
+import re
+
+from benchgate import Job, Spec
+from benchgate_builtin.runs import SubjectSources
+from benchgate_builtin.subjects import Model, StoredAnswers
+
+_IMPORT = r"""(?m)(^\s*(import|from) +([\w.]+ *, *)*|(from +|require\()["'])"""
+# By the variable that holds the key. The frameworks call through the makers' own libraries.
+_CLIENTS = {
+    "OPENAI_API_KEY": re.compile(
+        rf"{_IMPORT}(openai|langchain_openai|@langchain/openai|litellm|dspy|pydantic_ai)\b"
+        r"|llama_index\.llms\.openai|OPENAI_(BASE_URL|API_BASE)"
+    ),
+    "ANTHROPIC_API_KEY": re.compile(
+        rf"{_IMPORT}(anthropic|@anthropic-ai/sdk|langchain_anthropic|@langchain/anthropic)\b"
+        r"|llama_index\.llms\.anthropic|ANTHROPIC_BASE_URL"
+    ),
+}
+
+
+def keys_of_clients(job: Job) -> list[str]:
+    """The key's variable for each client that it uses, and that `meter` can count."""
+    if issubclass(job.kind, Model | StoredAnswers) or job.suite.keeps_time:
+        return []
+    if not isinstance(job.subject, Spec):
+        return []
+    code = SubjectSources(job, (), {}, may_resume=False).text
+    return [key for key, signs in _CLIENTS.items() if signs.search(code)]

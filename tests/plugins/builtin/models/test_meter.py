@@ -1,0 +1,239 @@
+"""`meter`: an app's own calls are counted, limited, shared and replayed."""
+
+import os
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+import benchgate
+from benchgate import BadInput, FatalError, Usage
+from chat_server import Busy, last_message
+from helpers import PYTHON, commit, write
+from model_server import CACHED, RECEIVED, SENT, serving
+from pull_requests import edit, merged
+from questions import gate, yes_or_no
+
+ASK = """
+import json, os, sys, urllib.request
+
+def ask(text, model="m", path="/chat/completions", base=None):
+    body = {"model": model, "messages": [{"role": "user", "content": text}]}
+    key = {"Authorization": "Bearer " + os.environ.get("OPENAI_API_KEY", "")}
+    url = (base or os.environ["OPENAI_BASE_URL"]) + path
+    request = urllib.request.Request(url, json.dumps(body).encode(), key)
+    with urllib.request.urlopen(request) as reply:
+        return json.load(reply)["choices"][0]["message"]["content"]
+"""
+MAIN = """
+if sys.argv[1:] == ["cmd"]:
+    print(answer(sys.stdin.read()))
+if sys.argv[1:] == ["worker"]:
+    for line in map(json.loads, sys.stdin):
+        print(json.dumps({"id": line["id"], "output": answer(line["input"])}), flush=True)
+"""
+SPECS = ["app.py:answer", f"cmd:{PYTHON} app.py cmd", f"worker:{PYTHON} app.py worker"]
+PRICES = '[prices]\nm = { input = "1000/M", output = "0/M" }\n'
+
+
+def app(answer="ask(text)", start=""):
+    write("app.py", f"{ASK}\n{start}\ndef answer(text):\n    return {answer}\n{MAIN}".encode())
+
+
+def metered(spec="app.py:answer", cases=3, jobs=2, **options):
+    return benchgate.run("answer-bench", spec, yes_or_no(cases), meter=True, jobs=jobs, **options)
+
+
+def project(more="", rules='"no-regressions"', **code):
+    yes_or_no(4)
+    app(**code)
+    gate("app.py:answer", f"meter = true\njobs = 2\nrules = [{rules}]\n{more}\n{PRICES}")
+    merged()
+    edit("app.py", "import json", "# A comment.\nimport json")
+
+
+@pytest.mark.parametrize("spec", SPECS, ids=["python", "cmd", "worker"])
+def test_each_call_goes_on_the_bill_of_its_case(chat, spec, capfd):
+    app("[ask(text) for _ in range(int(text[3]) + 1)][0]")
+    card = metered(spec)
+    assert [each.usage for each in card.outcomes] == [
+        Usage(100 * n, 10 * n, "m") for n in (1, 2, 3)
+    ]
+    assert [each.costs["api_calls"] for each in card.outcomes] == [1, 2, 3]
+    assert card.answers["q0", 0].more["transcript"] == "--- user\nIs 0 small?\n\n--- model\nyes"
+    assert chat.headers[0]["Authorization"] == f"Bearer {os.environ['OPENAI_API_KEY']}"
+    assert capfd.readouterr().err.count(f"go on to 127.0.0.1:{chat.server_port}") == 1
+
+
+@pytest.mark.parametrize("spec", SPECS[::2], ids=["python", "worker"])
+def test_calls_on_import_are_made_once_and_billed_apart(chat, spec):
+    app(start="ask('Warm up.')")
+    card = metered(spec)
+    assert {each.usage for each in card.outcomes} == {Usage(100, 10, "m")}
+    assert (len(chat.requests), "1 call, for 110 tokens" in card.origin.notes[0]) == (4, True)
+
+
+def test_each_model_has_its_own_usage_and_a_part_of_a_bill_is_none(chat):
+    app("ask(text, 'small') and ask(text, 'big')")
+    [outcome] = metered(cases=1).outcomes
+    assert outcome.usage_by_model == [Usage(100, 10, "small"), Usage(100, 10, "big")]
+    chat.answer = lambda r: setattr(chat, "usage", r["model"] == "small" and chat.usage) or "yes"
+    assert metered(cases=1).outcomes[0].usage is None
+
+
+def test_a_case_with_no_call_is_free_unless_no_case_made_one(chat):
+    app("ask(text) if '0' in text else 'yes'")
+    assert [each.costs.get("cost") for each in metered().outcomes] == [None, 0, 0]
+    app("'yes'")
+    card = metered()
+    assert {each.costs.get("cost") for each in card.outcomes} == {None}
+    assert "made no call through the gateway" in card.origin.notes[0]
+
+
+def test_a_refactoring_costs_one_side_and_a_rerun_nothing(cli, chat):
+    luck = iter(["yes", "no"] * 8)
+    chat.answer = lambda _: next(luck)
+    project(
+        "cache = true", '"no-regressions", "cost-no-worse=10%"', answer="ask(text) + ask(text)[:0]"
+    )
+    for asked in (8, 0):
+        verdict = cli("gate", "--format", "json").json
+        assert (verdict["verdict"], len(chat.taken())) == ("pass", asked)
+        assert verdict["challenger"]["costs"]["cost"] == verdict["baseline"]["costs"]["cost"] == 0.8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("rule", "asked"), [("", 4), (', "seconds:p50=+9000%"', 8)])
+def test_with_no_cache_calls_are_shared_unless_a_rule_compares_seconds(cli, chat, rule, asked):
+    project(rules=f'"no-regressions"{rule}')
+    assert [(cli("gate").code, len(chat.taken())) for _ in range(2)] == [(0, asked)] * 2
+
+
+@pytest.mark.slow
+def test_max_cost_holds_an_app(cli, chat):
+    project("max_cost = 0.25", answer="ask(text + os.getcwd())")
+    edit("benchgate.toml", "jobs = 2", "")
+    yes_or_no(30)
+    assert (cli("gate").code, len(chat.requests) <= 5) == (3, True)
+
+
+@pytest.mark.parametrize("spec", SPECS, ids=["python", "cmd", "worker"])
+@pytest.mark.slow
+def test_a_wait_for_a_limit_is_off_the_apps_clock(chat, spec):
+    answers = [Busy(2.5), "yes"]
+    chat.answer = lambda _: answers.pop(0)
+    app()
+    [outcome] = metered(spec, cases=1, timeout=2).outcomes
+    assert (outcome.status, outcome.seconds < 2) == ("passed", True)
+
+
+@pytest.mark.slow
+def test_an_app_that_hangs_costs_one_case(chat):
+    app("__import__('time').sleep(30) if '0' in text else ask(text)")
+    card = metered(timeout=1, jobs=1)
+    assert [each.status for each in card.outcomes] == ["error", "passed", "passed"]
+
+
+def test_an_app_that_hides_the_servers_failure_has_not_tried_and_failed(chat):
+    statuses = {"Is 0 small?": Busy(0, 500), "Is 1 small?": None, "Is 2 small?": "yes"}
+    chat.answer = lambda request: statuses[last_message(request)]
+    start = "def safely(text):\n try: return ask(text)\n except OSError: return 'Sorry'"
+    app("safely(text)", start)
+    assert [each.status for each in metered().outcomes] == ["error", "failed", "passed"]
+
+
+def test_a_bad_key_stops_the_run(chat):
+    chat.answer = lambda _: Busy(0, 401)
+    app()
+    with pytest.raises(FatalError, match="refused the subject's key"):
+        metered(cases=20)
+    assert len(chat.requests) <= 2
+
+
+@pytest.mark.slow
+def test_the_address_and_the_key_may_be_in_an_ignored_dotenv(cli, chat, monkeypatch):
+    project()
+    write(".gitignore", ".e*\n__pycache__")
+    commit()
+    write(".env", f'export OPENAI_BASE_URL="{chat.url}"\nOPENAI_API_KEY=canary-key-from-a-file')
+    for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"):
+        monkeypatch.delenv(name)
+    chat.answer = lambda _: "canary-key-from-a-file"
+    cli("gate")
+    assert {each["Authorization"] for each in chat.headers} == {"Bearer canary-key-from-a-file"}
+    files = filter(Path.is_file, Path(".benchgate").rglob("*"))
+    assert not [file for file in files if b"canary" in file.read_bytes()]
+
+
+def test_another_program_cannot_guess_the_address(chat):
+    def answer(_):
+        address = Path("address").read_text()
+        guess = f"http://{address.split('/')[2]}/v1/chat/completions"
+        with pytest.raises(urllib.error.HTTPError, match="404") as refused:
+            urllib.request.urlopen(guess, b"{}")
+        refused.value.close()
+        return "yes" if address.startswith("http://127.0.0.1:") else "no"
+
+    chat.answer = answer
+    app(start="__import__('pathlib').Path('address').write_text(os.environ['OPENAI_BASE_URL'])")
+    assert (metered(cases=1).passed, len(chat.requests)) == (1, 1)
+
+
+@pytest.mark.slow
+def test_cheaper_is_refused_if_the_change_reaches_another_host(cli, chat):
+    project(rules='"no-regressions", "cheaper"', answer="ask(text) and ask(text)")
+    edit("app.py", "ask(text) and", f"ask(text, base={chat.url!r}) and")
+    ran = cli("gate")
+    assert (ran.code, f"127.0.0.1:{chat.server_port}" in ran.out) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("subject", "options", "cause"),
+    [
+        (str, {}, "give a spec"),
+        ("app.py:answer", {"batch": 2}, "no batch"),
+        ("app.py:answer", {"executor": "inline"}, "a process for each job"),
+    ],
+)
+def test_what_cannot_be_metered_is_bad_input(chat, subject, options, cause):
+    app()
+    with pytest.raises(BadInput, match=cause):
+        metered(subject, **options)
+
+
+LIBRARIES = """
+import anthropic, openai
+OPENAI, ANTHROPIC = openai.OpenAI(), anthropic.Anthropic()
+
+def answer(text):
+    asked = {"model": "m", "messages": [{"role": "user", "content": text}]}
+    OPENAI.chat.completions.create(**asked)
+    list(OPENAI.responses.create(model="m", input=text, stream=True))
+    with ANTHROPIC.messages.stream(max_tokens=9, **asked) as stream:
+        assert stream.get_final_text() == "yes"
+    chunks = OPENAI.chat.completions.create(stream=True, **asked)
+    return "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
+"""
+
+
+@pytest.mark.slow
+def test_init_gates_an_unmodified_app_on_the_makers_libraries(cli, monkeypatch):
+    with serving() as server:
+        server.answer = lambda _: "yes"
+        given = {"OPENAI_BASE_URL": f"{server.url}/v1", "ANTHROPIC_BASE_URL": server.url}
+        keys = dict.fromkeys(["OPENAI_API_KEY", "ANTHROPIC_API_KEY"], "canary-key-0123456789")
+        for name, value in (given | keys | {"NO_PROXY": "127.0.0.1"}).items():
+            monkeypatch.setenv(name, value)
+        write("app.py", LIBRARIES)
+        yes_or_no(2)
+        merged()
+        cli("init", "qa.jsonl", "--subject", "app.py:answer", "--suite", "answer-bench")
+        edit("app.py", "import anthropic", "# A comment.\nimport anthropic")
+        for asked in (8, 0):
+            server.seen.clear()
+            assert (cli("gate").code, len(server.seen)) == (0, asked)
+            outcomes = benchgate.load(".benchgate/qa/challenger.json").outcomes
+            assert {o.usage for o in outcomes} == {
+                Usage(4 * SENT, 4 * RECEIVED, "m", 4 * CACHED, 10)
+            }
