@@ -183,5 +183,6 @@ def mini(session: nox.Session) -> None:
 @nox.session(reuse_venv=True)
 def bench(session: nox.Session) -> None:
     """Measure speed and memory beside rival tools."""
-    session.install(".", "evalsig==0.1.2", "openai", "pydantic-evals", "scikit-learn", "statgate")
+    rivals = ("evalsig==0.1.2", "inspect-ai", "pydantic-evals", "statgate")
+    session.install(".", "openai", "scikit-learn", *rivals)
     session.run("python", "tests/benchmarks/run.py", *session.posargs)

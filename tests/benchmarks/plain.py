@@ -22,20 +22,35 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
-async def serve(seconds):
-    """Prints its address, and answers each request after so many seconds."""
+async def serve(seconds, most="inf"):
+    """Prints its address, and answers each request after so many seconds.
+
+    It refuses a call while `most` are under way, and tells how often it has at /v1/refusals.
+    """
     from aiohttp import web
+
+    counts = {"under way": 0, "refusals": 0}
 
     async def complete(request):
         await request.read()
+        if counts["under way"] >= float(most):
+            counts["refusals"] += 1
+            error = {"error": {"message": "Rate limit reached", "code": "rate_limit_exceeded"}}
+            return web.json_response(error, status=429, headers={"Retry-After": "1"})
+        counts["under way"] += 1
         await asyncio.sleep(float(seconds))
+        counts["under way"] -= 1
         return web.json_response(REPLY)
+
+    async def refusals(_):
+        return web.json_response(counts["refusals"])
 
     app = web.Application()
     app.router.add_post("/v1/chat/completions", complete)
+    app.router.add_get("/v1/refusals", refusals)
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0).start()
+    await web.TCPSite(runner, "127.0.0.1", 0, backlog=512).start()
     print(f"http://127.0.0.1:{runner.addresses[0][1]}/v1", flush=True)
     await asyncio.Event().wait()
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import agent
 import done
+import limits
 import pushblock
 import ratchet
 import reduce
@@ -13,7 +14,7 @@ import running
 
 import core
 
-PARTS = (running, core, pushblock, reduce, agent, done, ratchet)
+PARTS = (running, limits, core, pushblock, reduce, agent, done, ratchet)
 BENCHMARKS = [each for part in PARTS for each in part.BENCHMARKS]
 
 if __name__ == "__main__":

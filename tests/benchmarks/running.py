@@ -107,8 +107,9 @@ def batch(folder):
 
 
 @contextmanager
-def model_server(seconds):
-    with subprocess.Popen([*PLAIN, "serve", str(seconds)], stdout=subprocess.PIPE) as server:
+def model_server(seconds, most="inf"):
+    command = [*PLAIN, "serve", str(seconds), str(most)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             yield server.stdout.readline().decode().strip()
         finally:
