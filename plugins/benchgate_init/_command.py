@@ -51,7 +51,7 @@ def init_command(
 ) -> int:
     """Look at the cases, and write a first gate against the main branch.
 
-    It overwrites nothing. It asks no model, and tries any other subject on three cases.
+    It overwrites nothing. It tries the subject on three cases, unless that is itself a model.
     """
     if action and not _ACTION.fullmatch(action):
         raise BadInput(f"--action takes OWNER/NAME@REF, not {quoted(action)}")

@@ -108,6 +108,8 @@ def _billed(error: Outcome, answered: Report) -> Outcome:
 
 
 def _overhead(report: Report, side: str, prices: Mapping[str, Any], prefix: str = "") -> Fraction:
+    if any("lacks_usage" in outcome.values for outcome in report.card.counted_outcomes):
+        raise Refused(f"the {side}'s reducer made calls whose tokens are unknown.")
     cost = report.cost(0, *(prices.get(prefix + key, prices.get(key)) for key in _REDUCER))
     if cost is None:
         raise Refused(

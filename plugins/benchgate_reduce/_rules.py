@@ -58,6 +58,14 @@ class Cheaper(_Money):
 
     name = "cheaper"
 
+    def check(self, trial: Trial) -> Check:
+        if trial.base is not None:
+            try:
+                trial.card.origin.require_no_host_beyond(trial.base.origin)
+            except Refused as refusal:
+                return self.refuses(refusal.finding, advice=refusal.advice)
+        return super().check(trial)
+
     def shortfall(self, saving: Fraction) -> str | None:
         return None if saving >= self.share else f"must save {percent(self.share)}"
 

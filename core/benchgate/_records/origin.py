@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, Self, TypedDict, TypeVar
 
 from attrs import frozen
 
-from .._errors import BadInput
+from .._errors import BadInput, Refused
+from ..text import some
 
 T = TypeVar("T")
 _MOST_SHARDS = 10**6
@@ -146,6 +147,15 @@ class Origin:
     def hosts_beyond(self, other: "Origin") -> list[str]:
         """The hosts that this run reached, and that the other is not known to have."""
         return sorted(set(self.hosts or ()) - set(other.hosts or ()))
+
+    def require_no_host_beyond(self, baseline: "Origin") -> None:
+        """Raises `Refused`, for a rule that claims a saving."""
+        if hosts := self.hosts_beyond(baseline):
+            raise Refused(
+                f"the challenger reached {some(hosts, 10)}, which the baseline did not, and what "
+                "it spent there is unseen.",
+                "Send its calls to a model through OPENAI_BASE_URL or ANTHROPIC_BASE_URL.",
+            )
 
     def require_no_doubt(self, column: str) -> None:
         if column in self.doubts:

@@ -2,6 +2,7 @@
 
 import pickle
 from contextlib import ExitStack, closing
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -11,7 +12,9 @@ from benchgate import Case, Reply, Spec, Subject, SubjectError
 from benchgate_builtin.models.client import the_client
 from benchgate_builtin.models.ledger import Account, Ledger
 from benchgate_builtin.models.meter import Meter
+from benchgate_builtin.models.upstreams import Upstreams
 from benchgate_builtin.process import CLOCK, GRACE
+from benchgate_builtin.runs.budget import stop_a_runaway
 from benchgate_builtin.runs.scoring.calls import Metering, Question, Response
 from benchgate_builtin.runs.scoring.job import RunJob
 from benchgate_builtin.subjects import Worker
@@ -34,13 +37,19 @@ class Metered:
         # The calls of a start are no case's time, so even a side that is timed shares them.
         self._apart = Ledger(job.watch.caching.terms if job.watch.caching else None)
         self._meter = meter = Meter(client, job.upstreams, self._apart, job.timeout)
-        stack.callback(lambda: client.loop.finish(meter.close()))
+        meter.before_a_call = partial(stop_a_runaway, job.watch)
+        self._late = Ledger()
+        stack.callback(self._close, job.upstreams)
         spec = evolve(job.subject, env={**job.subject.env, **meter.environment})
         job = evolve(job, subject=spec)
         subject = _Hosted(job) if job.is_imported else job.open_subject()
         self.subject = stack.enter_context(closing(subject))
         if isinstance(subject, Worker):
             meter.is_starting = lambda: subject.is_starting
+
+    def _close(self, upstreams: Upstreams) -> None:
+        self._client.loop.finish(self._meter.close())
+        upstreams.late.append(self._late.account.bill)
 
     def answer(self, question: Question, ledger: Ledger) -> Response:
         hosted = self.subject if isinstance(self.subject, _Hosted) else None
@@ -56,7 +65,9 @@ class Metered:
         return Response(reply, seconds, ledger.account, metering)
 
     def _start(self, hosted: "_Hosted") -> None:
-        timing = CLOCK.set(self._apart.clock.now)
+        if hosted.has_started:
+            return
+        self._meter.ledger, timing = self._apart, CLOCK.set(self._apart.clock.now)
         try:
             hosted.start()
         finally:
@@ -77,7 +88,7 @@ class Metered:
             reply = error
         finally:
             CLOCK.reset(timing)
-            self._meter.ledger = self._apart
+            self._meter.ledger = self._late
         seconds = ledger.clock.charged(perf_counter() - started - (apart.waited - waited_apart))
         self._client.loop.wait(self._meter.settle(_LAST_WORDS), None)
         return reply, seconds
@@ -92,8 +103,12 @@ class _Hosted(Subject):
         self._host: Host | None = None
         self._latest: Answered | None = None
 
+    @property
+    def has_started(self) -> bool:
+        return self._host is not None
+
     def start(self) -> None:
-        self._host = self._host or self._hosts.open()
+        self._host = self._hosts.open()
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         assert self._host is not None

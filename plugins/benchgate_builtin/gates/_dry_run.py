@@ -84,6 +84,7 @@ def forecasts(side: str, run: Run, prices: Prices, earlier: Path) -> Iterator[Fo
     guess = _guess(job.kind, spec, cases) if spec else None
     cost, basis = _cost(calls, answers, guess, prices)
     if job.upstreams:
+        calls = round(calls * _calls_a_case(earlier))
         basis += "; only running it shows which calls are shared or replayed"
     yield Forecast(side, calls, replayed[None], cost, basis)
     for name, grader in job.suite.graders().items():
@@ -123,6 +124,12 @@ def _usage_in(card: Path) -> tuple[list[list[Usage]], list[list[Usage]]]:
         subjects = [outcome.usage_by_model for outcome in outcomes if outcome.usage]
         return subjects, [[usage] for outcome in outcomes for usage in outcome.judge_usage]
     return [], []
+
+
+def _calls_a_case(card: Path) -> float:
+    with suppress(BadInput):
+        return fmean(outcome.costs.get("api_calls", 1) for outcome in stored_at(card).outcomes)
+    return 1
 
 
 def _mean_output(earlier: list[list[Usage]]) -> int:

@@ -59,6 +59,8 @@ class Call:
     # Whether a reply is of no use once an earlier try has spent an unknown sum.
     needs_usage: bool = False
     timeout: float = math.inf
+    # The seconds after which the caller itself gives up on a reply, if it says.
+    patience: float = math.inf
 
     @property
     def model(self) -> str | None:

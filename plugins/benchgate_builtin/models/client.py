@@ -59,11 +59,14 @@ class Client:
         with ledger.clock.stopped():
             await lock.acquire()
         try:
-            if entry := cache.get(key):
+            entry = cache.get(key)
+            # A replay is instant, and must not give a caller what it would not have waited for.
+            if entry and (entry.is_streamed or entry.seconds <= call.patience):
                 is_whole = True
                 return await _replayed(entry, call, ledger, listener)
             served = await self._made(call, ledger, listener)
-            is_whole = served.is_whole
+            is_abandoned = listener and listener.has_left and not served.is_streamed
+            is_whole = served.is_whole and not is_abandoned
             if is_whole and _holds_a_secret(served.data, call.key):
                 ledger.account.uncached += 1
             elif is_whole:

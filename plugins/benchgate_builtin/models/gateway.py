@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import re
 import socket
 from abc import ABC, abstractmethod
@@ -17,7 +18,7 @@ from benchgate.text import one_line, redact
 from .calls import LARGEST_BODY, Call, NoReply, Served, as_bytes
 from .client import Client
 from .failures import Failure
-from .ledger import Ledger
+from .ledger import Clock, Ledger
 
 # The caller alone is to blame for these, and may mend its request.
 BAD_REQUEST = (400, 413, 422)
@@ -131,6 +132,7 @@ class Gateway(ABC):
     ) -> web.StreamResponse:
         if call.route and isinstance(call.body, dict):
             ledger.transcript.asked(call.body)
+        holding = asyncio.create_task(stream.hold(ledger.clock))
         try:
             if ledger.fatal:
                 raise ledger.fatal
@@ -142,6 +144,8 @@ class Gateway(ABC):
             self._note(call, ledger, None, how)
             begun = stream.cut_off()
             return _error(ledger, 502, str(error)) if begun is None else begun
+        finally:
+            holding.cancel()
         self._note(call, ledger, served, _failure_of(call, served))
         if served.is_streamed:
             return await stream.begun(served)
@@ -193,6 +197,17 @@ class _Stream:
     @property
     def has_left(self) -> bool:
         return self._request.transport is None
+
+    async def hold(self, clock: Clock) -> None:
+        """Keep the caller's own timeout from running out while a limit is waited for.
+
+        The makers' Python libraries start it anew at each interim response. Others reject one.
+        """
+        is_python = self._call.headers.get("x-stainless-lang") == "python"
+        while is_python and self._call.patience < math.inf:
+            await asyncio.sleep(max(self._call.patience / 10, 0.01))
+            if clock.is_stopped and self._response is None and (link := self._request.transport):
+                link.write(b"HTTP/1.1 100 Continue\r\n\r\n")
 
     def headers_of(self, served: Served) -> dict[str, str]:
         headers = served.headers.items()

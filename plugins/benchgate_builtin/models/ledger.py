@@ -105,6 +105,10 @@ class Clock:
             self._waiting -= 1
             self._waits = self.waited, time.monotonic() if self._waiting else None
 
+    @property
+    def is_stopped(self) -> bool:
+        return self._waiting > 0
+
     def set_back(self, seconds: float) -> None:
         """By a time that proves to have been a wait."""
         if not self._waiting:

@@ -1,14 +1,19 @@
 """`meter`: a gateway that takes the place of an app's model servers, and passes all on to them."""
 
 import hmac
+import math
 import os
 import re
 import secrets
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache
 from urllib.request import getproxies
 
 from aiohttp import web
+
+from benchgate import cli
 
 from .calls import BILLED, Call, Served, object_in
 from .client import Client
@@ -31,6 +36,8 @@ class Meter(Gateway):
         self.apart, self._upstreams, self._timeout = apart, upstreams, timeout
         # Whether the process has yet to take up the case that it was sent.
         self.is_starting: Callable[[], bool] = lambda: False
+        # It may stop the run, by the ledger's `fatal`.
+        self.before_a_call: Callable[[Ledger], None] = lambda _: None
         self._servers = {api: Server.at(address) for api, address in upstreams.addresses.items()}
         self._token = secrets.token_urlsafe(24)
         listener = socket.create_server(("127.0.0.1", 0))
@@ -59,6 +66,7 @@ class Meter(Gateway):
 
     async def call_for(self, request: web.Request) -> Relayed:
         server, path = self._destination(request.rel_url.raw_path)
+        self.before_a_call(self.current_ledger())
         route = _BEFORE_THE_ROUTE.sub("", path, count=1)
         is_posted = request.method == "POST"
         data = await request.read()
@@ -69,7 +77,7 @@ class Meter(Gateway):
         if server.base.user is not None:
             # A user and a password in the address take the key's place.
             headers.pop("authorization", None)
-        self._upstreams.announce(server.host)
+        _announce(server.host)
         return Relayed(
             server,
             server.url_of(path, request.rel_url.raw_query_string),
@@ -80,6 +88,7 @@ class Meter(Gateway):
             request.method,
             is_free=not is_posted or route in _FREE,
             timeout=self._timeout,
+            patience=_patience(headers),
         )
 
     def _destination(self, path: str) -> tuple[Server, str]:
@@ -97,3 +106,17 @@ class Meter(Gateway):
             if isinstance(error, Halt):
                 ledger.fatal = error
                 self._client.halt(call.server, error)
+
+
+def _patience(headers: Mapping[str, str]) -> float:
+    """The makers' libraries say what their timeout is."""
+    for name in ("x-stainless-read-timeout", "x-stainless-timeout"):
+        with suppress(KeyError, ValueError):
+            if (seconds := float(headers[name])) > 0:
+                return seconds
+    return math.inf
+
+
+@cache
+def _announce(host: str) -> None:
+    cli.say(f"benchgate: the subject's model calls are metered, and go on to {host}.")

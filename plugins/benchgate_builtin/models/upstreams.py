@@ -7,7 +7,9 @@ from typing import Self
 
 from attrs import field, frozen
 
-from benchgate import blamed_on, cli
+from benchgate import blamed_on
+
+from .ledger import Bill
 
 # The first is the official library's, and the second that of LangChain and LiteLLM.
 VARIABLES = {
@@ -22,7 +24,8 @@ class Upstreams:
 
     addresses: Mapping[str, str] = field(repr=False)
     variables: Mapping[str, str] = field(repr=False)
-    _announced: set[str] = field(factory=set, eq=False)
+    # Its processes add each bill of calls that came after a case had been answered.
+    late: list[Bill] = field(factory=list, eq=False)
 
     @classmethod
     def of(cls, folders: Iterable[Path]) -> Self:
@@ -48,9 +51,3 @@ class Upstreams:
                     addresses[api] = address
                     break
         return cls(addresses, variables)
-
-    def announce(self, host: str) -> None:
-        """Before the first call to it."""
-        if host not in self._announced:
-            self._announced.add(host)
-            cli.say(f"benchgate: the subject's model calls are metered, and go on to {host}.")

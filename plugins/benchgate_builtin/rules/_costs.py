@@ -8,7 +8,7 @@ from typing import Any
 
 from benchgate import BadInput, Check, CostRule, Ranges, Refused, Status, Trial, units, worst_costs
 from benchgate.stats import Z
-from benchgate.text import count, figure, percent, quoted, some
+from benchgate.text import count, figure, percent, quoted
 
 from ._evidence import what_would_settle
 
@@ -118,14 +118,9 @@ class Cheaper(_OnCost):
         self.saving = Fraction(0) if value is None else units.rate(value)
 
     def weigh(self, trial: Trial) -> Check:
-        hosts = trial.card.origin.hosts_beyond(trial.baseline.origin)
         # The clock runs wherever the time is spent.
-        if hosts and self.cost != "seconds":
-            raise Refused(
-                f"the challenger reached {some(hosts, 10)}, which the baseline did not, and what "
-                "it spent there is unseen.",
-                "Send its calls to a model through OPENAI_BASE_URL or ANTHROPIC_BASE_URL.",
-            )
+        if self.cost != "seconds":
+            trial.card.origin.require_no_host_beyond(trial.baseline.origin)
         ratio = _Ratio(trial, self.cost, trial.z, 1 - self.saving)
         found, grounds = ratio.found, ratio.grounds
         if ratio.value >= 1 or 1 - ratio.value < self.saving:

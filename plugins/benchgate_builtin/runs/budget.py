@@ -14,11 +14,12 @@ from benchgate import (
     Status,
 )
 from benchgate.text import figure, quoted
-from benchgate_builtin.models.ledger import UNKNOWN, Bill
+from benchgate_builtin.models.ledger import UNKNOWN, Bill, Ledger
 from benchgate_builtin.subjects import Model, StoredAnswers
 
 from .receipts import Receipt
-from .scoring.job import RunJob
+from .scoring.job import MOST_JOBS, RunJob
+from .scoring.monitor import Watch
 
 # The cases that may be under way for each whose cost is known.
 _GROWTH = 8
@@ -38,11 +39,12 @@ class Budget:
     """Shared by both sides of a gate, and by their graders."""
 
     def __init__(self, limit: float, prices: Prices, jobs: Iterable[RunJob]) -> None:
-        self._limit, self._prices, self._spent = limit, prices, 0.0
+        self.limit, self.prices, self._spent = limit, prices, 0.0
         self._unknown: str | None = None
         self._lock = threading.Lock()
         # The cases that have been answered, and those that have cost something.
         self._answered = self._paid = 0
+        self._rooms: dict[object, int] = {}
         # Code shows only as it answers whether it reports what it spends.
         self._has_sight = False
         for job in jobs:
@@ -64,7 +66,7 @@ class Budget:
 
     def _cost_of(self, bill: Bill, outcome: Outcome) -> float:
         """As the verdict counts it, or as much of it as is known."""
-        prices = self._prices
+        prices = self.prices
         cost = prices.charge(bill.usages, bill.stated)
         if not bill.is_whole and outcome.status is not Status.ERROR:
             self._unknown = "the server did not say how many tokens it spent"
@@ -81,17 +83,21 @@ class Budget:
                 "count the subject's own calls, or have it report its usage."
             )
 
-    @property
-    def room(self) -> int:
-        """How many cases a side may have under way, by what they have cost so far."""
-        if not self._paid:
-            return 1
-        affordable = (self._limit - self._spent) / (self._spent / self._paid)
-        return max(int(min(affordable / 2, _GROWTH * self._paid)), 1)
+    def room_for(self, side: object) -> int:
+        """How many cases it may have under way, by what cases have cost so far."""
+        with self._lock:
+            self._rooms[side] = 0
+            room = 1.0
+            if self._paid:
+                affordable = (self.limit - self._spent) / (self._spent / self._paid)
+                left = affordable - sum(self._rooms.values())
+                room = min(left, affordable / 2, _GROWTH * self._paid, MOST_JOBS)
+            self._rooms[side] = max(int(room), 1)
+            return self._rooms[side]
 
     @property
     def has_room(self) -> bool:
-        return not self._unknown and round(self._spent, 9) < self._limit
+        return not self._unknown and round(self._spent, 9) < self.limit
 
     def require_room(self) -> None:
         """Before another call."""
@@ -102,9 +108,20 @@ class Budget:
         if not self.has_room:
             raise Overspent(
                 f"stopped at a cost of {figure(self._spent)}, since max_cost is "
-                f"{figure(self._limit)}",
+                f"{figure(self.limit)}",
                 "Nothing is lost: --resume goes on, for as much again.",
             )
+
+
+def stop_a_runaway(watch: Watch, ledger: Ledger) -> None:
+    """A budget is charged when a case ends, which one that calls in a loop may never do."""
+    paid = ledger.account.paid
+    if (cost := watch.prices.charge(paid.usages, paid.stated) or 0) >= watch.max_cost:
+        ledger.fatal = Overspent(
+            f"one case, or one start of the subject, has alone cost {figure(cost)}, and max_cost "
+            f"is {figure(watch.max_cost)}",
+            "See whether it calls in a loop, or raise the limit and --resume.",
+        )
 
 
 def _bill_of(outcome: Outcome, job: RunJob) -> Bill:

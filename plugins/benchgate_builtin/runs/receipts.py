@@ -66,6 +66,6 @@ class Receipts:
             usage = self._on_import.usage
             tokens = f"{usage.input_tokens + usage.output_tokens:,}" if usage else "uncounted"
             yield (
-                f"Outside its cases, as on import, a process of {subject} made "
+                f"As it started, a process of {subject} made "
                 f"{count(calls, 'call')}, for {tokens} tokens. Its cost leaves those out."
             )

@@ -48,7 +48,7 @@ from .resuming import Earlier, earlier_part
 from .scoring.cached_answers import Caching
 from .scoring.job import MOST_JOBS, RunJob
 from .scoring.monitor import Watch
-from .unseen import unseen_spending, with_free_cases
+from .unseen import as_metered, unseen_spending
 
 Progress = Callable[[int, int], None]
 Rounds = Iterable[Iterable[Case]]
@@ -277,7 +277,7 @@ class Run:
     def _make_room(self) -> None:
         """Under a budget, the jobs that we chose must not all overshoot it."""
         if self._budget and self._executor and not self.job.are_jobs_given:
-            self._executor.room = self._budget.room
+            self._executor.room = self._budget.room_for(self)
 
     def _within(self, budget: Budget, steps: Iterator[Case]) -> Iterator[Case]:
         """The same steps, of which none starts once the budget is spent."""
@@ -307,6 +307,8 @@ class Run:
             model=self._earlier_model(),
             caching=self.caching,
         )
+        if self._budget:
+            watch = evolve(watch, max_cost=self._budget.limit, prices=self._budget.prices)
         return evolve(self.job, watch=watch)
 
     def _earlier_model(self) -> str | None:
@@ -367,7 +369,7 @@ class Run:
         return Scorecard(
             suite.name,
             self.subject,
-            with_free_cases(outcomes) if self.job.upstreams else outcomes,
+            as_metered(outcomes, self.job.upstreams) if self.job.upstreams else outcomes,
             definition,
             tuple(suite.rules),
             tuple(suite.guards),

@@ -6,7 +6,8 @@ from attrs import evolve
 
 from benchgate import Outcome, Outcomes, Spec, Status
 from benchgate.text import count
-from benchgate_builtin.models.ledger import REFUSED_CALL
+from benchgate_builtin.models.ledger import REFUSED_CALL, Bill
+from benchgate_builtin.models.upstreams import Upstreams
 from benchgate_builtin.subjects import Model, StoredAnswers
 
 from .scoring.job import RunJob
@@ -19,7 +20,12 @@ def unseen_spending(
     if job.suite.keeps_time:
         yield from _refused_calls(subject, outcomes)
     if job.upstreams:
-        if not _has_called(outcomes) and not _reports(outcomes):
+        if late := sum(job.upstreams.late, Bill()).calls:
+            yield (
+                f"{subject} made {count(late, 'call')} after it had answered, which belong to no "
+                "case, so its cost is unknown. Have it wait for its calls before it answers."
+            )
+        elif not _has_called(outcomes) and not _reports(outcomes):
             yield (
                 f"{subject} made no call through the gateway, so its cost is unknown. Does it take "
                 "its address from OPENAI_BASE_URL or ANTHROPIC_BASE_URL?"
@@ -41,9 +47,17 @@ def _refused_calls(subject: str, outcomes: Outcomes) -> Iterator[str]:
         )
 
 
-def with_free_cases(outcomes: Outcomes) -> Outcomes:
-    """A metered case that made no call costs nothing, unless the subject never made one."""
+def as_metered(outcomes: Outcomes, upstreams: Upstreams) -> Outcomes:
+    """A case that made no call costs nothing, unless the subject never made one."""
+    if any(bill.calls for bill in upstreams.late):
+        return Outcomes(map(_of_unknown_cost, outcomes))
     return Outcomes(map(_free_if_idle, outcomes)) if _has_called(outcomes) else outcomes
+
+
+def _of_unknown_cost(outcome: Outcome) -> Outcome:
+    costs = {name: cost for name, cost in outcome.costs.items() if name.startswith("judge_")}
+    values = {name: value for name, value in outcome.values.items() if name != "usage_by_model"}
+    return evolve(outcome, usage=None, costs=costs, values=values | {"lacks_usage": True})
 
 
 def _free_if_idle(outcome: Outcome) -> Outcome:

@@ -36,7 +36,7 @@ class Metering(NamedTuple):
     transcript: str
     # How a model server failed it, if one did.
     failure: str | None
-    # Its calls outside any case.
+    # The calls that its process made as it started.
     apart: Account
     # As an `Identity` has it.
     touched: Mapping[str, Mapping[str, str]]

@@ -1,13 +1,14 @@
 """In the process that scores: note what is touched, replay from the cache, journal each result."""
 
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
-from benchgate import Case, FatalError, Job, Reply, Result, Status, redactor
+from benchgate import Case, FatalError, Job, Prices, Reply, Result, Status, redactor
 from benchgate.text import encodable
 from benchgate_builtin.subjects import Python
 
@@ -33,6 +34,8 @@ class Watch:
     # The model that served the earlier part of a resumed run.
     model: str | None = None
     caching: Caching | None = None
+    max_cost: float = math.inf
+    prices: Prices = field(factory=Prices)
 
 
 class Monitor:

@@ -123,6 +123,8 @@ class Spending:
 
     def close(self, values: dict[str, Any]) -> None:
         """Add each model's usage to `values`, since each has a price of its own."""
+        if not self._is_whole and "api_calls" in self.costs:
+            values["lacks_usage"] = True
         if self._is_whole and len({usage.model for usage in self._usages}) > 1:
             values["usage_by_model"] = plain([usage.as_stored() for usage in self._usages])
         if self._judges and (judges := sum(self._judges, Bill())).usage:

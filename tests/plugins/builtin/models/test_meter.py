@@ -1,6 +1,7 @@
 """`meter`: an app's own calls are counted, limited, shared and replayed."""
 
 import os
+import time
 import urllib.error
 import urllib.request
 from pathlib import Path
@@ -200,6 +201,50 @@ def test_what_cannot_be_metered_is_bad_input(chat, subject, options, cause):
     app()
     with pytest.raises(BadInput, match=cause):
         metered(subject, **options)
+
+
+@pytest.mark.slow
+def test_calls_after_the_answer_make_the_cost_unknown(chat):
+    app("__import__('threading').Timer(0.3, ask, ['Later.']).start() or ask(text)")
+    card = metered(cases=1)
+    assert (card.outcomes[0].usage, "1 call after it" in card.origin.notes[0]) == (None, True)
+
+
+def test_max_cost_stops_a_case_that_calls_in_a_loop(chat):
+    app("[ask(text + str(n)) for n in range(100)][0]")
+    prices = {"m": {"input": "1000/M", "output": "0/M"}}
+    assert (metered(cases=1, max_cost=0.25, prices=prices).pending, len(chat.requests)) == (1, 3)
+
+
+def test_a_reducer_whose_tokens_are_unknown_is_not_taken_to_be_free(chat):
+    chat.usage = None
+    app("ask(text)")
+    cases = write("logs.jsonl", '{"id": "a", "text": "a b c yes", "facts": ["yes"]}')
+    card = benchgate.run("reduce-bench", "app.py:answer", cases, meter=True)
+    prices = dict.fromkeys(["incumbent_price", "replacement_price"], "1/M")
+    verdict = benchgate.judge(card, rules=["cheaper=1%"], settings=prices)
+    assert "tokens are unknown" in verdict.checks[0].reason
+
+
+IMPATIENT = """
+import openai
+client = openai.OpenAI(timeout={}, max_retries=0)
+
+def answer(text):
+    messages = [dict(role="user", content=text)]
+    return client.chat.completions.create(model="m", messages=messages).choices[0].message.content
+"""
+
+
+@pytest.mark.slow
+def test_a_clients_own_timeout_holds_for_a_replay_and_not_for_a_limit(chat):
+    def passes(timeout):
+        write("app.py", IMPATIENT.format(timeout))
+        return metered(cases=1, cache=True).passed
+
+    answers = [Busy(2.5)]
+    chat.answer = lambda _: answers.pop() if answers else time.sleep(0.6) or "yes"
+    assert [passes(1.5), passes(0.3)] == [1, 0]
 
 
 LIBRARIES = """

@@ -380,7 +380,7 @@ def test_the_jobs_that_we_chose_do_not_all_overshoot_max_cost(cli, chat):
     chat.answer = lambda _: time.sleep(0.02) or "yes"
     prompt_project(f"max_cost = 3\n{PRICES}")
     yes_or_no(400)
-    assert (cli("gate").code, 30 <= len(chat.requests) <= 33) == (3, True)
+    assert (cli("gate").code, 30 <= len(chat.requests) <= 32) == (3, True)
 
 
 def test_max_cost_keeps_the_answers_that_were_under_way(cli, chat):
