@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from io import StringIO
 from pathlib import Path
 from typing import Self
 
 from attrs import field, frozen
 
-from benchgate import blamed_on
+from benchgate import Source, blamed_on
 
 from .ledger import Bill
 
@@ -35,7 +36,7 @@ class Upstreams:
         from .network import ANTHROPIC, OPENAI, Server
 
         file = next(filter(Path.is_file, (folder / ".env" for folder in folders)), None)
-        written = dotenv_values(file, encoding="utf-8-sig") if file else {}
+        written = dotenv_values(stream=StringIO(Source(file).text)) if file else {}
         variables = {
             name: value
             for name, value in written.items()
