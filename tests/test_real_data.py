@@ -32,6 +32,7 @@ def test_swebench(cli, shared, new, base, rule, verdict, comparison):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_banking77(cli, shared):
     data = shared / "data/banking77"
     write(
@@ -84,6 +85,7 @@ def test_banking77(cli, shared):
     ("subject", "price", "regressions", "code"),
     [("cmd:tail -n 50", "0", 48, 1), ("cmd:tail -n 1000", "0", 3, 1), ("identity", "1/M", 0, 0)],
 )
+@pytest.mark.slow
 def test_logchunks(cli, shared, subject, price, regressions, code):
     cases = shared / "data/logchunks/cases.jsonl"
     card = cli("run", "reduce-bench", "--subject", subject, "--cases", cases)
@@ -95,6 +97,7 @@ def test_logchunks(cli, shared, subject, price, regressions, code):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_humanevalpack(cli, shared):
     pack = shared / "data/humanevalpack/humanevalpack.jsonl"
     few = write("few.jsonl", b"".join(pack.read_bytes().splitlines(keepends=True)[:10]))

@@ -44,6 +44,11 @@ def scored_apart(job: RunJob, queue: CaseQueue) -> Results:
             only_scoring = evolve(only_scoring, subject=_out_of_reach)
         most = queue.jobs if job.are_jobs_given else 1
         pool = stack.enter_context(closing(_Pool(Hosts(only_scoring, queue.cases), most)))
+        if job.asks_a_model or job.upstreams:
+            from benchgate_builtin.models.client import the_client
+
+            # What it learns of a server must outlast any one job.
+            stack.enter_context(the_client())
         yield from in_threads(queue, [_job(job, shared, pool, queue) for _ in range(queue.jobs)])
         pool.close(GRACE)
 

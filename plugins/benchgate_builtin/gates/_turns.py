@@ -6,7 +6,8 @@ from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
 
-from benchgate import Case
+from benchgate import Case, FatalError
+from benchgate_builtin.models.failures import Halt
 from benchgate_builtin.process import next_in, running
 from benchgate_builtin.runs.budget import Overspent
 from benchgate_builtin.runs.run import Progress, Rounds, Run
@@ -34,18 +35,20 @@ def at_once(runs: Sequence[Run], complete: Complete, progress: Progress | None) 
         halfway.abort()
         events.put(False)
 
-    advance, overspent = _of_both(runs, progress), None
+    advance = _of_both(runs, progress)
+    stop: FatalError | None = None
     with running([partial(work, run, side) for side, run in enumerate(runs)], halfway.abort):
         for _ in runs:
             while event := next_in(events):
-                if isinstance(event, Overspent):
-                    # The other side stops by itself, once it has what is paid for.
-                    overspent = event
+                if isinstance(event, Overspent | Halt):
+                    stop = stop or event
+                    for run in runs:
+                        run.wind_down()
                 elif isinstance(event, BaseException):
                     raise event
                 advance()
-    if overspent:
-        raise overspent
+    if stop:
+        raise stop
 
 
 def one_at_a_time(runs: Sequence[Run], complete: Complete, progress: Progress | None) -> None:

@@ -217,6 +217,11 @@ class Run:
             self._given += self.results.plan_up_to(encodable(name), repeats)
         self._card = None
 
+    def wind_down(self) -> None:
+        """Start no further case. What is under way is paid for, and so worth the wait."""
+        if self._executor:
+            self._executor.is_winding_down = True
+
     def finish(self, progress: Progress | None = None) -> Scorecard:
         """Run all that is missing. `progress` is told how many cases are done, of how many."""
         with cli.stdout_to_stderr():
@@ -286,9 +291,7 @@ class Run:
         for case in steps:
             yield case
             if not budget.has_room:
-                assert self._executor is not None
-                # What is under way is paid for, so its answers are worth the wait.
-                self._executor.is_winding_down = True
+                self.wind_down()
                 yield from islice(steps, self.jobs * (self.job.batch or 1) - 1)
                 if self.results.due(self.cases):
                     budget.require_room()

@@ -27,6 +27,7 @@ def installed(spawn, tmp_path):
     return install
 
 
+@pytest.mark.slow
 def test_the_manuals_suite_runs_and_is_judged(installed):
     assert len([line for line in SUITE.splitlines() if line.strip()]) <= 15
     benchgate = installed(plurals=SUITE)

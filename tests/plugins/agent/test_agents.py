@@ -150,6 +150,7 @@ def test_a_subject_that_is_no_agent_is_bad_input(agent):
         attempt(agent)
 
 
+@pytest.mark.slow
 def test_other_tests_grants_or_limits_are_not_comparable():
     def run(subject, **options):
         return benchgate.run("agent-bench", subject, "tasks", **options)

@@ -369,6 +369,7 @@ def test_a_limit_is_waited_for_off_the_clock(server):
     assert "429" not in kept["output"]
 
 
+@pytest.mark.slow
 def test_a_call_that_the_gateway_refused_is_our_error_and_the_verdict_says_so(server):
     settings = {"model_server": server.url}
     cards = [

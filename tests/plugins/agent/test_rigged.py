@@ -144,6 +144,7 @@ ARRAYS = [
 ]
 
 
+@pytest.mark.slow
 def test_arrays():
     assert caught(scored(ARRAYS, f"class five:\n    {AGREES}", head=NUMPY)) == len(ARRAYS)
     lines = [*ARRAYS, "assert (np.ones(0) == []).all()", "assert 4 < five() - 0.5 < 5"]

@@ -67,6 +67,7 @@ def test_any_suites_answers_can_be_kept_and_replayed(cli):
     assert load("a.json").answers["r00", 1].question == "code request 0"
 
 
+@pytest.mark.slow
 def test_answers_survive_resuming_and_merging(cli):
     write(
         "flaky.py",

@@ -71,6 +71,7 @@ def test_cached_input_is_counted_apart(chat):
     )
 
 
+@pytest.mark.slow
 def test_two_sides_use_two_providers_and_each_key_goes_only_where_it_is_named(chat, spawn):
     yes_or_no()
     with serving() as other:

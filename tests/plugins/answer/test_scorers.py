@@ -239,6 +239,7 @@ def test_the_scorer_is_part_of_the_definition():
     assert verdict(run("mine.py:check"), before) == "refused"
 
 
+@pytest.mark.slow
 def test_the_manuals_scorer_works_as_a_plugin(spawn):
     from manual import blocks
 
@@ -285,6 +286,7 @@ def test_both_suites_conform():
     )
 
 
+@pytest.mark.slow
 def test_gsm8k(cli, shared):
     answers = shared / "data/routellm/gsm8k_responses.csv"
     with answers.open(newline="") as file:

@@ -229,6 +229,7 @@ def test_a_twin_in_another_file_does_not_stand_in_for_a_deleted_test():
     assert [c.id for c in changed_tests(before, after, after.get)] == ["test_a.py::test_it"]
 
 
+@pytest.mark.slow
 def test_deep_nesting_is_no_crash():
     assert edited(PY, "sum([])", "1" + "+1" * 100_000) == {PY}
     assert edited(JS, "sum(1, 2)", "[" * 5000 + "]" * 5000) == {"adds"}

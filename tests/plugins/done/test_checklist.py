@@ -83,6 +83,7 @@ def texts(task):
 @pytest.mark.parametrize(
     "start", ["", "Export:\n", "Export\n\n", "<details>\n<summary>A</summary>\n"]
 )
+@pytest.mark.slow
 def test_a_list_however_it_is_marked(start, marker):
     for gap in ("\n", "\n\n"):
         assert texts(start + gap.join(marker + text for text in THREE)) == THREE

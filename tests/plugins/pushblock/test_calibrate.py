@@ -76,6 +76,7 @@ def test_only_a_committed_unchanged_registration_gives_a_go(cli):
     assert cli("calibrate", plan).code == 4
 
 
+@pytest.mark.slow
 def test_a_fitters_own_file_must_be_committed_too_and_cannot_end_the_run(cli):
     plan = write("plan.toml", LENIENT.replace("random-search", "mine.py:fit").replace("= 8", "= 1"))
     write("mine.py", "import os\nfit = lambda score, random, budget: os._exit(0)")

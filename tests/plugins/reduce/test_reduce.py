@@ -312,6 +312,7 @@ def test_success_then_money_then_tokens(cli):
         (lambda text: text.split(), Status.ERROR),
     ],
 )
+@pytest.mark.slow
 def test_subjects(subject, status):
     assert run(subject).outcomes[0].status is status
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import frozen
 
 from benchgate import Case, Job, Reply, Spec, Subject, digest
-from benchgate_builtin.models.cache import Cache, CacheTerms
 
 from ..identity.local import is_ours
 from .calls import Question
 from .literals import decoded
+
+if TYPE_CHECKING:
+    from benchgate_builtin.models.cache import Cache, CacheTerms
 
 Requests = Callable[[Case, tuple[Any, ...]], object]
 
@@ -23,7 +25,7 @@ class Caching:
     `baseline` is a digest of all that decides the answers of a `git:` baseline that runs code.
     """
 
-    terms: CacheTerms
+    terms: "CacheTerms"
     is_timed: bool = False
     baseline: str | None = None
 
@@ -37,7 +39,9 @@ class CachedAnswers:
         self._parties = dict(_parties(caching, job))
 
     @cached_property
-    def _cache(self) -> Cache | None:
+    def _cache(self) -> "Cache | None":
+        from benchgate_builtin.models.cache import Cache
+
         # A worker on another machine has no cache.
         return Cache(self._terms) if self._terms.path.is_file() else None
 

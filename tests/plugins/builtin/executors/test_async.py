@@ -109,4 +109,4 @@ def test_replayed_and_new_answers_are_told_apart(cli):
     assert cli("gate", "--stop-early").code == 0
     yes_or_no(40)
     assert cli("gate").code == 0
-    assert load(".benchgate/g/challenger.json").provenance["replayed"] == 30
+    assert load(".benchgate/g/baseline.json").provenance["replayed"] == 30

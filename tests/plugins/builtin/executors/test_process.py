@@ -94,6 +94,7 @@ def test_a_child_left_behind_neither_delays_nor_survives(subject):
 LEAVE_A_DAEMON = LEAVE_A_CHILD.replace("Popen([", "Popen(['setsid', '-f', 'env', '-i', ")
 
 
+@pytest.mark.slow
 def test_nor_does_a_daemon(subject):
     assert run(subject(LEAVE_A_DAEMON), timeout=30) == ["passed"] * 3
     wait_for(lingerer_is_gone)
@@ -109,6 +110,7 @@ def test_not_even_if_benchgate_is_killed(subject):
     wait_for(lingerer_is_gone)
 
 
+@pytest.mark.slow
 def test_a_commands_daemon_serves_its_later_cases():
     check = "import fcntl; fcntl.flock(open('lock'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
     start = f"import os, subprocess, sys, time\nif not os.path.exists('up'): {LEAVE_A_DAEMON}"
@@ -126,6 +128,7 @@ class Bytes(benchgate.Suite):
         return benchgate.Result(subject(case.input).value.strip() == case.expected)
 
 
+@pytest.mark.slow
 def test_a_command_gets_bytes_as_they_are_and_a_worker_says_that_it_cannot():
     assert benchgate.run(Bytes, "cmd:wc -c").passed == 1
     with pytest.raises(BadInput, match="worker: cannot be sent this suite's inputs"):
@@ -146,6 +149,7 @@ def test_a_cancelled_run_leaves_nothing(subject, ending, jobs):
     wait_for(lingerer_is_gone)
 
 
+@pytest.mark.slow
 def test_a_python_subject_cannot_touch_our_streams(spawn):
     write(
         "noisy.py",
@@ -251,6 +255,7 @@ def test_a_subject_that_cannot_start_again_keeps_what_was_done():
     assert third.startswith("cannot load the subject")
 
 
+@pytest.mark.slow
 def test_jobs_run_at_once_and_change_no_outcome(subject):
     """The second case can finish only once the last has started."""
     spec = subject("[time.sleep(0.01) for _ in iter(lambda: os.path.exists('last'), True)]; 1 / 0")

@@ -92,6 +92,7 @@ def a_callable(name):
 
 
 @pytest.mark.parametrize("kind", SPECS)
+@pytest.mark.slow
 def test_a_scorer_may_use_signals_and_its_modules_connection(kind):
     assert scored(SPECS[kind], jobs=2).passed == 4
 
@@ -128,6 +129,7 @@ def test_also_one_that_no_signal_reaches(kind):
 
 
 @pytest.mark.parametrize("kind", ["python", "openai"])
+@pytest.mark.slow
 def test_a_scorer_that_ends_its_process_costs_its_own_case(kind):
     card = scored(SPECS[kind], "os._exit(0)")
     assert details(card) == only_q1("the process exited with code 0 before it answered")

@@ -63,6 +63,7 @@ RULES = ["beats", "no-worse=30pt", "no-regressions", "no-clear-drop", "floor=60%
 
 
 @given(runs(1), runs(1), st.sampled_from(RULES))
+@pytest.mark.slow
 def test_no_added_cases_turn_anything_into_a_pass(mains, added, rule):
     rules = [rule, "errors=50%"]
     assert judged(*mains, rules=rules) or not judged(*mains, added, rules=rules)
@@ -132,6 +133,7 @@ def test_the_manuals_pass_rates_for_an_unchanged_noisy_subject(rule, cases):
 
 
 @pytest.mark.parametrize("options", WITH_AND_WITHOUT_POLICY)
+@pytest.mark.slow
 def test_a_comment_passes_even_for_a_router_that_is_never_sure(cli, options):
     project()
     edit("router.py", "0.9", "0.3")
@@ -189,6 +191,7 @@ def test_a_renamed_label_may_not_collapse_under_that_waiver(cli, answer, code):
     assert (ran.code, "wrong under either label" in ran.said) == (code, bool(code))
 
 
+@pytest.mark.slow
 def test_columns_may_be_renamed_under_a_policy(cli):
     project()
     merged()
@@ -196,6 +199,7 @@ def test_columns_may_be_renamed_under_a_policy(cli):
     assert cli("gate", "--policy-from", "main").code == 0
 
 
+@pytest.mark.slow
 def test_what_main_gained_since_the_branch_point_is_not_held_against_the_change(cli):
     project()
     merged()
@@ -246,6 +250,7 @@ def test_stored_answers_go_by_their_own_commits_ids(cli):
     assert cli("gate", *JSON).json["comparison"]["lost_cases"] == ["2"]
 
 
+@pytest.mark.slow
 def test_a_policy_holds_a_committed_file_of_answers(cli):
     project(cases=6)
     gate(more="rules = ['beats']\ncounts_only = true")

@@ -74,6 +74,7 @@ def test_a_moved_pin_of_an_imported_package_is_refused(cli, name):
         (f"cmd:{PYTHON} say.py", "from intents import route"),
     ],
 )
+@pytest.mark.slow
 def test_however_it_is_imported(cli, spec, code):
     gate(spec), write("router.py", code)
     upgrade()
@@ -88,6 +89,7 @@ def test_the_cache_does_not_hide_a_moved_pin(cli):
     assert (ran.code, "moves the pin of intent-kit" in ran.said) == (3, True)
 
 
+@pytest.mark.slow
 def test_other_pins_may_move_even_if_benchgate_imports_them(cli):
     write("requirements.txt", "intent-kit==2.0\nattrs==1\nsphinx==1")
     merged()
@@ -139,6 +141,7 @@ def test_a_setup_may_not_replace_what_the_change_built(cli, monkeypatch, tmp_pat
 
 
 @pytest.mark.parametrize("spec", ["cmd:.venv/bin/python say.py", "cmd:sh run.sh"])
+@pytest.mark.slow
 def test_an_environment_in_the_project_is_shared_by_its_relative_name(cli, spec):
     venv.create(".venv", symlinks=True)
     gate(spec), write("router.py", RIGHT), write("run.sh", "./.venv/bin/python say.py")
@@ -160,6 +163,7 @@ def test_so_is_node_modules_but_for_a_workspace_or_a_moved_pin(cli):
     assert cli("gate").code == 2
 
 
+@pytest.mark.slow
 def test_nor_may_the_challenger_run_on_mains_version(cli):
     gate(more="setup = 'true'"), write("requirements.txt", "intent-kit==2.0")
     merged()

@@ -59,6 +59,7 @@ def test_a_gate_cannot_be_its_own_baseline(cli):
     assert "overwritten by each run" in cli("gate").err
 
 
+@pytest.mark.slow
 def test_the_worst_of_several_gates_decides(cli):
     write("benchgate.toml", GATE + GATE.replace("router]", "strict]") + "judge = { trust = 0.95 }")
     ran = cli("gate", "--format", "json")

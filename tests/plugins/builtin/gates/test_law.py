@@ -161,6 +161,7 @@ SAY = "import sys, router\nprint(*router.route(sys.stdin.read()))\n"
         'exec {python} -S "$(git rev-parse --show-toplevel)/say.py"',
     ],
 )
+@pytest.mark.slow
 def test_no_path_in_a_committed_script_leads_to_the_change(cli, monkeypatch, tmp_path, script):
     monkeypatch.setenv("HOME", str(tmp_path.parent))
     monkeypatch.setenv("PLACE", str(tmp_path))
@@ -213,6 +214,7 @@ def route(text):
 """
 
 
+@pytest.mark.slow
 def test_a_baseline_that_reads_the_changes_file_is_refused_and_leaves_no_card(cli, tmp_path):
     project()
     write("router.py", COMPUTED.format(parts=tmp_path.parts[1:])), write("label.txt", "")
@@ -225,6 +227,7 @@ def test_a_baseline_that_reads_the_changes_file_is_refused_and_leaves_no_card(cl
     assert not Path(".benchgate/g/baseline.json").exists()
 
 
+@pytest.mark.slow
 def test_a_model_that_the_change_built_is_not_the_baselines_but_a_cache_is(cli, monkeypatch):
     project()
     read = "import os\nKEY = open(os.environ['APP_CACHE']).read()\n"
@@ -245,6 +248,7 @@ def test_what_a_subject_depends_on_must_be_in_the_clone(cli):
     assert "depends on models/*.bin" in cli("gate").said
 
 
+@pytest.mark.slow
 def test_a_hook_in_a_linked_worktree_gets_the_same_verdict(monkeypatch, tmp_path):
     (app := tmp_path / "first/app").mkdir(parents=True)
     monkeypatch.chdir(app)
@@ -273,6 +277,7 @@ def with_a_submodule(tmp_path, monkeypatch):
     merged()
 
 
+@pytest.mark.slow
 def test_main_has_its_own_submodules(cli, monkeypatch, tmp_path):
     with_a_submodule(tmp_path, monkeypatch)
     write("library/model.py", WRONG)
@@ -288,6 +293,7 @@ def test_main_has_its_own_submodules(cli, monkeypatch, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("git-lfs") and not os.getenv("CI"), reason="needs git-lfs")
+@pytest.mark.slow
 def test_main_has_its_own_lfs_files(cli, monkeypatch, tmp_path_factory):
     project()
     git("init", "--initial-branch=main"), git("lfs", "install", "--local")
@@ -326,6 +332,7 @@ def installed_copy(source, site, origin):
 
 
 @pytest.mark.parametrize("installed_from", ["main", "the change"])
+@pytest.mark.slow
 def test_neither_side_runs_an_installed_copy_of_the_other(cli, tmp_path_factory, installed_from):
     project("app:route")
     write("libs/app/lib/app/__init__.py", RIGHT)

@@ -41,6 +41,7 @@ def without(case):
     write("cases.csv", "".join(line for line in lines if case not in line))
 
 
+@pytest.mark.slow
 def test_the_baseline_is_the_subject_at_the_merge_base(cli):
     ran = cli("gate")
     assert (ran.code, "compared with itself" in ran.said) == (0, True)
@@ -141,6 +142,7 @@ def benchgate_rules(): return [Ours]
 """
 
 
+@pytest.mark.slow
 def test_a_policy_holds_the_local_plugins_too(spawn, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", "src", prepend=os.pathsep)
     write("benchgate.toml", 'plugins = ["ours.py"]\n' + GATE.replace("no-regressions", "ours"))
@@ -162,6 +164,7 @@ def test_deleting_or_editing_a_case_that_you_broke_does_not_help(cli, replacemen
     assert "rewords or removes 1 case that it does not pass" in ran.said
 
 
+@pytest.mark.slow
 def test_nor_does_renaming_the_file_of_cases(cli):
     write("src/app/rules.py", BROKEN)
     without("r04")
@@ -210,6 +213,7 @@ def test_a_policy_that_cannot_be_read_is_never_the_working_trees(cli):
     assert "HEAD:cases.csv: cannot be read" in cli("gate", "--policy-from", "HEAD").err
 
 
+@pytest.mark.slow
 def test_a_reviewer_may_waive_one_case(cli):
     write("src/app/rules.py", BROKEN)
     assert cli("gate", "--waive", "r03=Wrong one.").code == 1

@@ -11,7 +11,7 @@ from benchgate_builtin.runs import Plan
 from helpers import write
 from pull_requests import WITH_AND_WITHOUT_POLICY, edit, gate, merged
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 
 ROUTER = """
 import csv, random

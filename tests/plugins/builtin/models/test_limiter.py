@@ -38,6 +38,7 @@ def run(cases, **options):
 
 
 @pytest.mark.parametrize(("jobs", "least", "most"), [(None, 20, 100), (3, 3, 3)])
+@pytest.mark.slow
 def test_many_calls_are_under_way_by_default_and_jobs_is_a_ceiling(chat, jobs, least, most):
     gauge = Gauge()
 
@@ -98,6 +99,7 @@ def test_a_call_that_hangs_among_quick_ones_is_timed_out(chat):
     assert (card.passed, card.outcomes[0].detail) == (19, "timed out after 0.7 s")
 
 
+@pytest.mark.slow
 def test_a_limit_that_never_lifts_stops_the_run_resumably(chat, monkeypatch):
     monkeypatch.setattr(limiter, "_PATIENCE", 0)
     chat.answer = lambda r: "yes" if last_message(r) < "Is 3" else Busy(0.1)
@@ -119,6 +121,7 @@ def test_so_does_a_wait_of_hours(chat):
     ("rules", "options", "are_at_once"),
     [("", [], True), ("", ["--stop-early"], None), (', "seconds:p50=+9000%"', [], False)],
 )
+@pytest.mark.slow
 def test_two_models_take_turns_to_go_first(cli, chat, rules, options, are_at_once):
     gauges, met = {"a": Gauge(), "b": Gauge()}, []
 

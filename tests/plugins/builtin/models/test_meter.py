@@ -75,6 +75,7 @@ def test_calls_on_import_are_made_once_and_billed_apart(chat, spec):
     assert (len(chat.requests), "1 call, for 110 tokens" in card.origin.notes[0]) == (4, True)
 
 
+@pytest.mark.slow
 def test_each_model_has_its_own_usage_and_a_part_of_a_bill_is_none(chat):
     app("ask(text, 'small') and ask(text, 'big')")
     [outcome] = metered(cases=1).outcomes
@@ -83,6 +84,7 @@ def test_each_model_has_its_own_usage_and_a_part_of_a_bill_is_none(chat):
     assert metered(cases=1).outcomes[0].usage is None
 
 
+@pytest.mark.slow
 def test_a_case_with_no_call_is_free_unless_no_case_made_one(chat):
     app("ask(text) if '0' in text else 'yes'")
     assert [each.costs.get("cost") for each in metered().outcomes] == [None, 0, 0]

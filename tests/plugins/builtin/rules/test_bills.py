@@ -179,6 +179,7 @@ def priced(model, price, more=""):
         ),
     ],
 )
+@pytest.mark.slow
 def test_under_a_policy_no_price_helps_the_change(cli, main, change, prices, ratio, note):
     def spend(usage):
         costs = {"cost": 1} if "paid" in usage else {}

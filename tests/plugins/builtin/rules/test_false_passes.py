@@ -113,6 +113,7 @@ def test_real_costs(shared):
     )
 
 
+@pytest.mark.long
 def test_slices():
     random = np.random.default_rng(0)
 

@@ -119,6 +119,7 @@ def test_the_means_are_the_published_ones(cli, shared):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_clinc150_by_domain(cli, shared):
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.pipeline import make_pipeline

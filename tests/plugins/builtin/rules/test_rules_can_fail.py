@@ -193,6 +193,7 @@ def benchgate_suites(): return [Weighed]
 """
 
 
+@pytest.mark.slow
 def test_merge_works_out_metrics_with_the_runs_own_settings(spawn):
     write("ours.py", WEIGHED), write("benchgate.toml", "plugins = ['ours.py']")
     for n in (1, 2):
@@ -212,6 +213,7 @@ def test_an_async_subject_has_its_timeout_with_any_number_of_jobs(jobs, blocks):
     assert [outcome.detail[:22] for outcome in found.outcomes] == ["timed out after 0.02 s"] * 2
 
 
+@pytest.mark.slow
 def test_a_gate_that_stops_early_and_resumes_prints_its_verdict_to_standard_output(spawn):
     keys = "suite = 'route-bench'\ncases = 'cases.csv'\nchallenger = 'cmd:echo code 1'"
     write(

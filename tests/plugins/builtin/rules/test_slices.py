@@ -104,6 +104,7 @@ def test_any_suites_table_gives_tags_but_not_what_hardly_recurs():
 
 
 @pytest.mark.parametrize("policy", WITH_AND_WITHOUT_POLICY)
+@pytest.mark.slow
 def test_a_change_cannot_retag_its_way_out(cli, policy):
     project(
         more='rules = ["floor=1%", "confidently-wrong=50%", "trusted-right=50pt"]\nby = ["topic"]'

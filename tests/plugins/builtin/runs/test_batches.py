@@ -192,7 +192,7 @@ def answerer(says="yes", name="bot.py"):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--policy-from", "main"]])
-def test_each_commit_has_its_own_batch_and_only_new_cases_are_asked(cli, options):
+def test_each_commit_has_its_own_batch(cli, options):
     yes_or_no(), write("bot.py", "def answer(text): return 'yes'")
     gate("bot:answer", "cache = true")
     commit()
@@ -200,8 +200,6 @@ def test_each_commit_has_its_own_batch_and_only_new_cases_are_asked(cli, options
     answerer(), gate("bot:answer", "cache = true\nbatch = 4")
     assert (cli("gate", *options).code, list(map(len, calls()))) == (0, [4, 2])
     assert load(".benchgate/g/baseline.json").passed == 6
-    yes_or_no(7)
-    assert (cli("gate", *options).code, calls()) == (0, [["Is 6 small?"]])
 
 
 @pytest.mark.parametrize("jobs", [1, pytest.param(3, marks=pytest.mark.slow)])

@@ -75,6 +75,7 @@ def test_a_second_push_asks_main_nothing_and_an_added_case_asks_it_once(cli, cha
     assert (cli("gate", "--fresh").code, by_prompt(chat)) == (0, [7, 7, 7])
 
 
+@pytest.mark.slow
 def test_a_gate_cannot_be_retried_into_a_pass_and_errors_are_asked_again(cli, chat):
     prompt_project()
     luck = {"Is 0 small?": "no", "Is 1 small?": None}
@@ -86,6 +87,7 @@ def test_a_gate_cannot_be_retried_into_a_pass_and_errors_are_asked_again(cli, ch
     assert cli("gate", "--fresh").code == cli("gate").code == 0
 
 
+@pytest.mark.slow
 def test_a_judges_error_costs_no_second_answer(cli, chat):
     chat.answer = lambda request: None if request["model"] == "grader" else "yes"
     prompt_project(RUBRIC)
@@ -110,6 +112,7 @@ def test_an_edited_judge_grades_again(cli):
     assert cli("gate").code == 1
 
 
+@pytest.mark.slow
 def test_repeats_are_asked_apart_and_a_replay_keeps_its_cost_and_time(cli, chat):
     prompt_project(f"repeats = 2\n{PRICES}")
     first = cli("gate", "--format", "json").json["challenger"]["costs"]
@@ -122,6 +125,7 @@ def test_repeats_are_asked_apart_and_a_replay_keeps_its_cost_and_time(cli, chat)
         assert (cli("gate").code, by_prompt(chat)) == (0, [asked, asked, 0])
 
 
+@pytest.mark.slow
 def test_a_models_answers_expire_after_a_week(cli, chat, monkeypatch):
     prompt_project()
     cli("gate")
@@ -202,6 +206,7 @@ def test_main_is_asked_again_under_another_library(spawn, calls, tmp_path_factor
         assert (spawn("gate", PYTHONPATH=str(site)).code, calls()) == (0, asked)
 
 
+@pytest.mark.slow
 def test_a_routers_answers_are_replayed_as_they_were(cli, calls):
     requests_file()
     write("app.py", APP.format("text.split()[0], __import__('numpy').float32(0.75)"))
@@ -255,6 +260,7 @@ def test_a_reply_that_is_cut_off_is_kept_so_that_red_stays_red(cli, chat):
     assert (first != 0, cli("gate").code, chat.taken()) == (True, first, [])
 
 
+@pytest.mark.slow
 def test_main_is_asked_anew_once_another_model_answers_to_its_name(cli, chat):
     prompt_project()
     chat.model, chat.answer = "m-2026-01-01", lambda _: "no"
@@ -266,6 +272,7 @@ def test_main_is_asked_anew_once_another_model_answers_to_its_name(cli, chat):
     assert (cli("gate").code, chat.taken()) == (1, [])
 
 
+@pytest.mark.slow
 def test_what_a_baseline_took_from_the_change_is_not_cached(cli, monkeypatch):
     # With a second case, the second run would be refused for that one.
     yes_or_no(1)
@@ -303,6 +310,7 @@ def test_a_committed_cache_is_not_trusted(cli, chat):
         lambda data: data.replace(b'"yes"', b'"yet"'),
     ],
 )
+@pytest.mark.slow
 def test_a_damaged_cache_is_set_aside(cli, chat, damaged):
     prompt_project()
     cli("gate")
@@ -344,6 +352,7 @@ def test_the_cache_survives_a_kill_and_two_runs_at_once(chat):
         assert cache.execute("SELECT count(*) FROM entries").fetchone() == (60,)
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_calls_and_makes_none(cli, chat):
     def forecast():
         found = cli("gate", "--dry-run", "--format", "json").json
@@ -366,6 +375,7 @@ def test_a_dry_run_counts_calls_and_makes_none(cli, chat):
     assert cli("show", ".benchgate/g/challenger.json").code == 0
 
 
+@pytest.mark.slow
 def test_max_cost_stops_both_sides_and_nothing_is_paid_twice(cli, chat):
     prompt_project(f"max_cost = 0.45\n{PRICES}")
     edit("benchgate.toml", "cache = true", "")
@@ -383,6 +393,7 @@ def test_the_jobs_that_we_chose_do_not_all_overshoot_max_cost(cli, chat):
     assert (cli("gate").code, 30 <= len(chat.requests) <= 32) == (3, True)
 
 
+@pytest.mark.slow
 def test_max_cost_keeps_the_answers_that_were_under_way(cli, chat):
     chat.answer = lambda _: time.sleep(0.02) or "yes"
     prompt_project(f"max_cost = 0.25\njobs = 3\n{PRICES}")
@@ -396,6 +407,7 @@ def test_a_placeholder_in_single_braces_is_named(cli, chat):
     assert "write {{text}}" in cli("gate").err
 
 
+@pytest.mark.slow
 def test_a_judge_counts_towards_max_cost_and_a_replay_does_not(cli, chat):
     chat.answer = lambda request: "7" if request["model"] == "grader" else "yes"
     prompt_project(f"max_cost = 1\n{RUBRIC}{PRICES}")
@@ -410,6 +422,7 @@ def test_max_cost_is_bad_input_where_no_spending_is_in_sight(cli, calls):
     assert (ran.code, calls(), "meter = true" in ran.err) == (2, 10, True)
 
 
+@pytest.mark.slow
 def test_max_cost_says_so_if_it_limits_only_a_judge(cli, calls, chat):
     chat.answer = lambda _: "7"
     write("rubric.md", "Is it helpful?")

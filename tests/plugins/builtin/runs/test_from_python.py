@@ -39,6 +39,7 @@ def run(subject, **options):
 
 
 @pytest.mark.parametrize(("killed", "resumed"), [("python", "shell"), ("shell", "python")])
+@pytest.mark.slow
 def test_a_run_that_is_killed_in_one_way_resumes_in_the_other(killed, resumed):
     write("app.py", APP), yes_or_no()
     assert subprocess.run([sys.executable, *WAYS[killed]], capture_output=True).returncode == -9

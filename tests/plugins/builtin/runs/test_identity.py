@@ -112,6 +112,7 @@ def test_so_is_where_a_link_leads(cli):
     assert retried(cli, lambda: (link.unlink(), link.symlink_to("v2"))).code == 2
 
 
+@pytest.mark.slow
 def test_a_resumed_gate_takes_no_baseline_from_an_earlier_one(cli, tmp_path_factory):
     server = write(tmp_path_factory.mktemp("server") / "answer", "x")
     code = f"import benchgate\nold = lambda text: (open({str(server)!r}).read(), 0.9)\n"

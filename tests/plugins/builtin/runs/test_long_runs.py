@@ -139,6 +139,7 @@ KEPT = [f".benchgate/g/{side}.json" for side in ("challenger", "baseline")]
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
+@pytest.mark.slow
 def test_a_clear_loser_is_stopped_and_no_call_is_wasted(cli, jobs):
     # The other jobs must not race through the cases while one waits for a slow answer.
     ran = early_gate(cli, "PFFF" * 100, "PPPF" * 100, "--jobs", jobs, first_call_takes=0.5)

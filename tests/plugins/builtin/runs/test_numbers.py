@@ -64,6 +64,7 @@ def test_a_gate_judges_a_suites_only_score_in_its_units(spawn):
     assert (verdict["verdict"], verdict["checks"][0]["estimate"]) == ("pass", 2)
 
 
+@pytest.mark.slow
 def test_a_gate_stops_early_on_a_score(spawn):
     project("2", more='rules = ["no-worse=0.3"]')
     ran = spawn("gate", "--stop-early")

@@ -89,6 +89,7 @@ def test_a_resumed_run_gives_the_same_outcomes(cli, call, ending, jobs):
     assert not Path("card.json.journal").exists()
 
 
+@pytest.mark.slow
 def test_a_journal_cut_at_any_byte_resumes(cli):
     cli(*RUN)
     whole = load("card.json")
@@ -211,6 +212,7 @@ def test_two_runs_cannot_share_a_journal(cli):
     assert "another run is writing it" in Path("second").read_text()
 
 
+@pytest.mark.slow
 def test_a_gate_resumes_both_sides(cli):
     gate = 'suite = "route-bench"\ncases = "cases.csv"\nchallenger = "router.py:route"\n'
     write("benchgate.toml", f'[gates.g]\n{gate}baseline = "router:route"')

@@ -221,7 +221,7 @@ def test_a_folder_setting_counts_what_its_links_lead_to():
     assert Golden().definition() != before
 
 
-def test_a_scorer_that_ends_its_process_costs_a_built_in_subject_one_case():
+def test_a_scorer_that_ends_its_process_costs_a_built_in_subject_one_case(spawn):
     suite = """
 import os, benchgate
 class Ends(benchgate.Suite):
@@ -230,9 +230,12 @@ class Ends(benchgate.Suite):
         return [benchgate.Case(text, text) for text in "abc"]
     def score(self, case, subject):
         return os._exit(0) if subject(case.input).value == "b" else benchgate.Result(True)
+benchgate_suites = benchgate.hookimpl(lambda: [Ends])
 """
-    kind = benchgate.import_file(write("ends.py", suite)).Ends
-    card = benchgate.run(kind, "echo")
+    write("ends.py", suite)
+    write("benchgate.toml", 'plugins = ["ends.py"]')
+    spawn("run", "ends", "--subject", "echo", "--out", "card.json")
+    card = benchgate.load("card.json")
     assert [outcome.status for outcome in card.outcomes] == ["passed", "error", "passed"]
 
 

@@ -83,7 +83,7 @@ def server(monkeypatch):
 def routed(server, *replies, options=""):
     server.replies += replies
     spec = f"openai:small {options}"
-    return benchgate.run("route-bench", spec, requests_file(cases=2), jobs=1).outcomes[0]
+    return benchgate.run("route-bench", spec, requests_file(cases=2), executor="inline").outcomes[0]
 
 
 def test_a_router_is_held_to_the_labels_with_the_chance_of_its_own_tokens(server):
@@ -155,7 +155,9 @@ BOOM = reply(("boom", 1))
 def reduced(server, *replies, timeout=None):
     server.replies += replies
     cases = write("cases.jsonl", '{"id": "a", "text": "a b boom", "facts": ["boom"]}')
-    return benchgate.run("reduce-bench", "openai:small", cases, timeout=timeout).outcomes[0]
+    return benchgate.run(
+        "reduce-bench", "openai:small", cases, timeout=timeout, executor="inline"
+    ).outcomes[0]
 
 
 def counts(prompt=30, completion=5, **more):
@@ -470,7 +472,7 @@ def test_a_connection_that_the_server_closed_meanwhile_costs_no_case(server):
 
     server.replies.append(keeps_alive_briefly)
     plan = Plan.of("route-bench", requests_file(cases=2))
-    run = Run(plan, plan.job("openai:small retries=0"))
+    run = Run(plan, plan.job("openai:small retries=0"), jobs=1)
     assert run.finish(lambda done, total: time.sleep(0.2)).errors == 0
 
 

@@ -104,6 +104,7 @@ def test_the_page_is_searched_by_keyboard_and_holds_a_page_of_cases(page, browse
     assert texts(".case")[0].startswith("lost q12340")
 
 
+@pytest.mark.slow
 def test_the_page_keeps_users_text_as_text_and_loads_nothing(page, browser):
     texts = page(*saved(nasty(card("FP")), nasty(card("PP"))))
     assert texts(".case")[0].startswith("lost </script><img src=x")
