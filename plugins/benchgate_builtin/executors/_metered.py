@@ -22,6 +22,7 @@ from benchgate_builtin.subjects import Worker
 from ._hosts import Host, Hosts
 from ._messages import Answered
 from ._shipping import fields_of_case
+from ._threads import FirstAlone
 
 # How long a call that the subject has left behind may take to say what it spent.
 _LAST_WORDS = 10
@@ -30,7 +31,7 @@ _LAST_WORDS = 10
 class Metered:
     """It has one case at a time, so that each call belongs to one."""
 
-    def __init__(self, job: RunJob, stack: ExitStack) -> None:
+    def __init__(self, job: RunJob, first: FirstAlone, stack: ExitStack) -> None:
         assert job.upstreams
         assert isinstance(job.subject, Spec)
         self._client = client = stack.enter_context(the_client())
@@ -42,7 +43,7 @@ class Metered:
         stack.callback(self._close, job.upstreams)
         spec = evolve(job.subject, env={**job.subject.env, **meter.environment})
         job = evolve(job, subject=spec)
-        subject = _Hosted(job) if job.is_imported else job.open_subject()
+        subject = _Hosted(job, first) if job.is_imported else job.open_subject()
         self.subject = stack.enter_context(closing(subject))
         if isinstance(subject, Worker):
             meter.is_starting = lambda: subject.is_starting
@@ -97,7 +98,8 @@ class Metered:
 class _Hosted(Subject):
     """A Python subject in a host, which is replaced if it hangs or dies."""
 
-    def __init__(self, job: RunJob) -> None:
+    def __init__(self, job: RunJob, first: FirstAlone) -> None:
+        self._first = first
         self._hosts = Hosts(evolve(job, is_scored_elsewhere=True), [])
         self._timeout = job.timeout
         self._host: Host | None = None
@@ -108,7 +110,7 @@ class _Hosted(Subject):
         return self._host is not None
 
     def start(self) -> None:
-        self._host = self._hosts.open()
+        self._host = self._first.start(self._hosts.open)
 
     def ask(self, case: Case, *inputs: Any) -> Reply:
         assert self._host is not None

@@ -8,6 +8,7 @@ import pickle
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from typing import Any
 
 from attrs import evolve
@@ -26,7 +27,7 @@ from . import _messages as said
 from ._hosts import Host, Hosts, scorers_failure
 from ._queue import CaseQueue, Results
 from ._shipping import fields_of_case
-from ._threads import in_threads
+from ._threads import FirstAlone, in_threads
 
 # A case waits this many seconds for a busy host, before it looks for another.
 _PATIENCE = 0.2
@@ -49,7 +50,8 @@ def scored_apart(job: RunJob, queue: CaseQueue) -> Results:
 
             # What it learns of a server must outlast any one job.
             stack.enter_context(the_client())
-        yield from in_threads(queue, [_job(job, shared, pool, queue) for _ in range(queue.jobs)])
+        opened = partial(_opened, job, shared, FirstAlone())
+        yield from in_threads(queue, [_job(job, opened, pool, queue) for _ in range(queue.jobs)])
         pool.close(GRACE)
 
 
@@ -58,16 +60,18 @@ def _out_of_reach(*_: object) -> None:
     raise SubjectError("the suite asked this subject from a thread of its own; give it as a spec")
 
 
-def _job(job: RunJob, shared: Subjects | None, pool: "_Pool", queue: CaseQueue) -> Results:
+def _job(
+    job: RunJob, opened: Callable[[ExitStack], Answer], pool: "_Pool", queue: CaseQueue
+) -> Results:
     with ExitStack() as stack:
         answer = None
         while chunk := queue.take():
-            answer = answer or _opened(job, shared, stack)
+            answer = answer or opened(stack)
             for number, case in chunk.numbered():
                 yield number, _Scoring(job, number, case).result(pool, answer)
 
 
-def _opened(job: RunJob, shared: Subjects | None, stack: ExitStack) -> Answer:
+def _opened(job: RunJob, shared: Subjects | None, first: FirstAlone, stack: ExitStack) -> Answer:
     """Open the subject and the judges, for one job."""
     judges = open_judges(job, stack)
     if not job.upstreams:
@@ -75,7 +79,7 @@ def _opened(job: RunJob, shared: Subjects | None, stack: ExitStack) -> Answer:
         return Subjects.of(job, subject, judges, job.watch.caching).answer
     from ._metered import Metered
 
-    metered = Metered(job, stack)
+    metered = Metered(job, first, stack)
     subjects = Subjects.of(job, metered.subject, judges, job.watch.caching)
 
     def answer(question: Question) -> Response:

@@ -1,16 +1,34 @@
 """Threads, each of which has a subject or a child process to ask."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from queue import SimpleQueue
+from typing import TypeVar
 
 from benchgate import Result
 from benchgate_builtin.models.failures import Halt
 from benchgate_builtin.process import next_in, running
 
 from ._queue import CaseQueue, Results
+
+T = TypeVar("T")
+
+
+class FirstAlone:
+    """One start ends before the others begin, since it may build or fetch what they all need."""
+
+    def __init__(self) -> None:
+        self._lock, self._has_ended = threading.Lock(), False
+
+    def start(self, work: Callable[[], T]) -> T:
+        with self._lock:
+            if not self._has_ended:
+                started = work()
+                self._has_ended = True
+                return started
+        return work()
 
 
 def in_threads(queue: CaseQueue, jobs: Sequence[Results]) -> Results:

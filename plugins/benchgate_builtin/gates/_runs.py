@@ -50,9 +50,7 @@ class PairedRuns:
         if self._gate.cache:
             return CacheTerms(path_in(self._folder), self._options.fresh)
         if self._take_turns or any(job.upstreams for job in self._jobs.running):
-            return CacheTerms(
-                self._shared,
-            )
+            return CacheTerms(self._shared)
         return None
 
     def _baseline_run(self, job: RunJob) -> Run:

@@ -76,6 +76,12 @@ def test_calls_on_import_are_made_once_and_billed_apart(chat, spec):
 
 
 @pytest.mark.slow
+def test_the_first_process_starts_before_the_others(chat):
+    build = "if not os.path.exists('index'):\n __import__('time').sleep(0.3); os.mkdir('index')"
+    app(start=build)
+    assert metered().passed == 3
+
+
 def test_each_model_has_its_own_usage_and_a_part_of_a_bill_is_none(chat):
     app("ask(text, 'small') and ask(text, 'big')")
     [outcome] = metered(cases=1).outcomes
