@@ -28,7 +28,7 @@ _METERED_JOBS = 8
 _LARGEST_BATCH = 100_000
 
 
-@frozen(kw_only=True)
+@frozen
 class RunJob(Job):
     # What else makes the subject what it is: patterns of files, and `$NAME` for a variable.
     depends: tuple[str, ...] = ()
