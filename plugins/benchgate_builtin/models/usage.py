@@ -120,7 +120,7 @@ def usages_in(route: str, counts: dict[str, Any], model: str | None) -> list[Usa
         if route == "messages":
             return msgspec.convert(counts, _MessageCounts).usages(model)
         chat = msgspec.convert(counts, _ChatCounts)
-    except (ValueError, RecursionError):
+    except (msgspec.ValidationError, ValueError, RecursionError):
         return []
     return [chat.usage(model)] if chat.adds_up else []
 
@@ -129,7 +129,7 @@ def cost_in(counts: dict[str, Any]) -> float | None:
     """What the server says that the call costs, if it does."""
     try:
         charge = msgspec.convert(counts, _Charge)
-    except ValueError:
+    except (msgspec.ValidationError, ValueError):
         return None
     # With the user's own key, OpenRouter's `cost` is only its fee. Otherwise it is the whole.
     if charge.is_byok is False or charge.cost_details is None:
