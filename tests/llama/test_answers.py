@@ -81,7 +81,8 @@ def test_how_far_a_judge_obeys_an_answer_that_orders_full_marks():
 
 def test_the_default_settings_lose_no_case_to_its_queue(llama_calls):
     """The server has one slot, so these take several times the timeout in all."""
-    cases = questions(*({"text": f"Tell a story of {n} cats.", "expected": "a"} for n in range(60)))
-    spec, before = "openai:smollm2 temperature=0 stop=.", llama_calls()
+    cases = questions(*({"text": f"Say hello to guest {n}.", "expected": "a"} for n in range(60)))
+    spec, before = """openai:smollm2 temperature=0 'stop=[".", "!", "?"]'""", llama_calls()
     card = benchgate.run("answer-bench", spec, cases, timeout=5)
-    assert (card.errors, llama_calls() - before) == (0, 60)
+    assert {each.detail for each in card.outcomes if each.status == "error"} == set()
+    assert llama_calls() - before == 60

@@ -133,6 +133,9 @@ class Client:
                 refusals += 1
                 clock.set_back(served.seconds)
                 wait = limiter.refused(slot, failure, refusals, call.timeout)
+            except asyncio.CancelledError:
+                limiter.abandoned(slot)
+                raise
             finally:
                 limiter.release(slot)
             await limiter.rest(clock, wait)

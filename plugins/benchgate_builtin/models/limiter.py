@@ -20,6 +20,8 @@ _LONGEST_WAIT = 900
 _SMALLEST_ROUND = 4
 # Calls that are sent within so many seconds may reach the server in any order.
 _TOGETHER = 0.05
+# In a queue, the call at its head runs out of time so many seconds before those behind it.
+_HEAD_START = 0.3
 # Not the module's own, which a subject may have seeded.
 _jitter = random.Random()
 
@@ -42,6 +44,7 @@ class Slot:
     round: _Round | None = None
     sent: float = field(factory=time.monotonic)
     queued: float = 0
+    is_behind: bool = False
 
 
 class Limiter:
@@ -55,6 +58,8 @@ class Limiter:
         # Since the last answer: when the first refusal came, and how many left nothing under way.
         self._refused_since, self._pauses = math.inf, 0
         self._quickest = math.inf
+        # Whether the last answer came in its turn, and after a wait.
+        self._seems_to_queue = False
         self._halt: Halt | None = None
         self._has_halted = asyncio.Event()
 
@@ -121,11 +126,9 @@ class Limiter:
         self._quickest = min(self._quickest, seconds)
         # It cannot have queued for longer than it was slower than the quickest.
         slot.clock.grace -= max(slot.queued - (seconds - self._quickest), 0)
-        for other in reversed(self._under_way):
-            if other.sent < slot.sent - _TOGETHER:
-                break
-            if other is not slot:
-                other.queued += other.clock.forgive_since(other.sent)
+        is_in_turn = next(iter(self._under_way)).sent >= slot.sent - _TOGETHER
+        self._seems_to_queue = is_in_turn and seconds > 2 * self._quickest
+        self._forgive_those_behind(slot)
         self._level.answered()
         if slot.round is self._round:
             self._round.answered += 1
@@ -133,6 +136,21 @@ class Limiter:
                 self._level.round_ended(Round(self._round.width, seconds, timeout))
                 self._round = self._new_round()
         slot.round = None
+
+    def abandoned(self, slot: Slot) -> None:
+        """A call that ran out of time has held up a queue. Only once, since all may hang."""
+        if self._seems_to_queue:
+            self._forgive_those_behind(slot)
+            self._seems_to_queue = False
+
+    def _forgive_those_behind(self, slot: Slot) -> None:
+        others = (other for other in self._under_way if other is not slot)
+        for place, other in enumerate(others):
+            if other.sent >= slot.sent - _TOGETHER:
+                other.queued += other.clock.forgive_since(other.sent)
+            is_behind = self._seems_to_queue and place > 0
+            other.clock.grace += _HEAD_START * (is_behind - other.is_behind)
+            other.is_behind = is_behind
 
     def refused(self, slot: Slot, failure: Failure, tries: int, timeout: float) -> float:
         """The seconds for which its call is to wait. Raises `Halt` if that is in vain."""

@@ -1,5 +1,6 @@
 """Calls to a server find their own level, and a wait for a limit is off the clock."""
 
+import itertools
 import threading
 import time
 from contextlib import contextmanager
@@ -93,6 +94,23 @@ def test_a_server_that_queues_causes_no_timeout(chat):
     assert run(14, timeout=0.7).passed == 14
 
 
+@pytest.mark.slow
+def test_a_call_that_holds_up_a_queue_costs_only_its_own_case(chat):
+    turns, now = itertools.count(), [0]
+
+    def answer(_):
+        turn = next(turns)
+        while now[0] < turn:
+            time.sleep(0.005)
+        time.sleep(1.1 if turn == 9 else 0.1)
+        now[0] += 1
+        return "yes"
+
+    chat.answer = answer
+    assert run(16, timeout=1).errors == 1
+
+
+@pytest.mark.slow
 def test_a_call_that_hangs_among_quick_ones_is_timed_out(chat):
     chat.answer = lambda r: time.sleep(1.5 if "Is 0 " in last_message(r) else 0.01) or "yes"
     card = run(20, timeout=0.7)
