@@ -56,7 +56,8 @@ def runner(folder):
     rival = min(each["pydantic-evals"], each["pydantic-evals, async"])
     for name, cost in each.items():
         figure = f"{cost * 1e6:.1f} µs, 1/{rival / cost:.1f} of pydantic-evals' faster way"
-        yield report(f"a no-op case in {name}", figure, cost * 4 <= rival)
+        met = cost * 4 <= rival if name.startswith("benchgate") else None
+        yield report(f"a no-op case in {name}", figure, met)
     for name in ("benchgate.run", "benchgate run"):
         cost = once(ways[name][0](LARGE))
         growth = (cost.cpu - idle[name]) / LARGE / each[name]
