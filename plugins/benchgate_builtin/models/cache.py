@@ -7,7 +7,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from attrs import field, frozen
 
@@ -86,6 +86,11 @@ class Cache:
         except (OSError, sqlite3.OperationalError) as error:
             raise BadInput(f"{terms.path}: the cache cannot be opened: {error}") from None
         self._mending(self._create)
+
+    @classmethod
+    def if_there(cls, terms: CacheTerms) -> Self | None:
+        """The runner makes the file, so a worker on another machine has none."""
+        return cls(terms) if terms.path.is_file() else None
 
     def _connected(self) -> sqlite3.Connection:
         link = sqlite3.connect(self._terms.path, timeout=_PATIENCE, check_same_thread=False)

@@ -37,16 +37,13 @@ class Client:
     def __init__(self) -> None:
         _allow_many_connections()
         self.loop = EventLoop(is_shared=True)
-        self._session: aiohttp.ClientSession = self.loop.finish(self._new_session())
+        self._session: aiohttp.ClientSession = self.loop.finish(new_session())
         self._limiters: defaultdict[str, Limiter] = defaultdict(Limiter)
         self._caches: dict[CacheTerms, Cache | None] = {}
         # A call that is under way holds its key, so that its twin waits for the same reply.
         self._keys: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         # What callers have learnt of servers, and need not find out each for itself.
         self.quirks: set[object] = set()
-
-    async def _new_session(self) -> aiohttp.ClientSession:
-        return new_session()
 
     async def call(self, call: Call, ledger: Ledger, listener: Listener | None = None) -> Served:
         """The last response, which may be a failure. Raises `SubjectError` or `FatalError`."""
@@ -80,8 +77,7 @@ class Client:
 
     def _cache_for(self, terms: CacheTerms | None) -> Cache | None:
         if terms is not None and terms not in self._caches:
-            # A worker on another machine has no cache.
-            self._caches[terms] = Cache(terms) if terms.path.is_file() else None
+            self._caches[terms] = Cache.if_there(terms)
         return self._caches[terms] if terms else None
 
     async def _made(self, call: Call, ledger: Ledger, listener: Listener | None) -> Served:

@@ -15,7 +15,7 @@ _LONGEST_HEADER = 2**16
 _BROKEN = (aiohttp.ClientError, OSError, ValueError)
 
 
-def new_session() -> aiohttp.ClientSession:
+async def new_session() -> aiohttp.ClientSession:
     """The limiter bounds its connections, and a case's own timeout its calls."""
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0),

@@ -42,8 +42,7 @@ class CachedAnswers:
     def _cache(self) -> "Cache | None":
         from benchgate_builtin.models.cache import Cache
 
-        # A worker on another machine has no cache.
-        return Cache(self._terms) if self._terms.path.is_file() else None
+        return Cache.if_there(self._terms)
 
     def key_of(self, question: Question) -> str | None:
         if question.grader not in self._parties:
